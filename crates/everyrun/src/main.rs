@@ -1,0 +1,2 @@
+//! A model checker and runtime verifier.
+fn main() {}

@@ -1,0 +1,1 @@
+//! Promela text to a syntax tree.

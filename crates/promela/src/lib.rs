@@ -1,0 +1,1 @@
+//! The meaning of Promela, compiled or interpreted.

@@ -1,0 +1,2 @@
+//! Benchmarks and comparisons with other tools.
+fn main() {}
