@@ -11,43 +11,58 @@ pub(crate) struct Fatal(());
 /// The errors and warnings so far.
 #[derive(Default)]
 pub(crate) struct Problems {
-    errors: Vec<Diagnostic>,
-    warnings: Vec<Diagnostic>,
-    /// Counts the warnings that were dropped as repeats too, since each takes time to build.
-    warned: usize,
+    errors: List,
+    warnings: List,
+}
+
+/// Diagnostics without repeats, which a file that is included twice would give.
+#[derive(Default)]
+struct List {
+    distinct: Vec<Diagnostic>,
+    /// Repeats count towards the limit, since each takes time to build.
+    count: usize,
+}
+
+impl List {
+    fn add(&mut self, diagnostic: Diagnostic) {
+        self.count += 1;
+        if !self.distinct.contains(&diagnostic) {
+            self.distinct.push(diagnostic);
+        }
+    }
+
+    fn is_full(&self) -> bool {
+        self.count >= limits::DIAGNOSTICS
+    }
 }
 
 impl Problems {
     /// Records an error that reading can recover from, unless there are too many.
     pub fn error(&mut self, error: Diagnostic) -> Result<(), Fatal> {
-        self.errors.push(error);
-        if self.errors.len() < limits::DIAGNOSTICS { Ok(()) } else { Err(Fatal(())) }
+        self.errors.add(error);
+        if self.errors.is_full() { Err(Fatal(())) } else { Ok(()) }
     }
 
     /// Records the last error.
     pub fn fatal(&mut self, error: Diagnostic) -> Fatal {
-        self.errors.push(error);
+        self.errors.add(error);
         Fatal(())
     }
 
     /// Records a warning, which is only built if there is room for it.
     pub fn warn(&mut self, warning: impl FnOnce() -> Diagnostic) {
-        if self.warned < limits::DIAGNOSTICS {
-            self.warned += 1;
-            let warning = warning();
-            if !self.warnings.contains(&warning) {
-                self.warnings.push(warning);
-            }
+        if !self.warnings.is_full() {
+            self.warnings.add(warning());
         }
     }
 
     pub fn error_count(&self) -> usize {
-        self.errors.len()
+        self.errors.count
     }
 
     /// The warnings if all is well, and otherwise the errors.
     pub fn finish(self) -> Result<Vec<Diagnostic>, Vec<Diagnostic>> {
-        if self.errors.is_empty() { Ok(self.warnings) } else { Err(self.errors) }
+        if self.errors.count == 0 { Ok(self.warnings.distinct) } else { Err(self.errors.distinct) }
     }
 }
 

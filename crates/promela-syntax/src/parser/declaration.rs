@@ -2,7 +2,7 @@
 
 use super::keyword::{is_visibility, starts_declaration};
 use super::{Parsed, Parser, is_name};
-use crate::ast::{Declaration, Expr, ExprKind, Initializer, MtypeDeclaration, Type};
+use crate::ast::{Declaration, Expr, ExprKind, Initializer, MtypeDeclaration, Name, Type};
 use crate::token::Gap;
 
 /// What one declaration declares.
@@ -29,18 +29,7 @@ impl Parser<'_> {
         match self.type_name()? {
             Type::Mtype(subtype) if self.at("=") || self.at("{") => {
                 self.eat("=");
-                let names = self.enclosed("{", "write `mtype = { a, b }`", |this| {
-                    let mut names = Vec::new();
-                    // The commas are optional, and may be repeated.
-                    while names.is_empty()
-                        || is_name(this.peek())
-                        || this.previous().is(",") && !this.at("}")
-                    {
-                        names.push(this.name("the name of a constant")?);
-                        while this.eat(",") {}
-                    }
-                    Ok(names)
-                })?;
+                let names = self.enclosed("{", "write `mtype = { a, b }`", Self::constants)?;
                 Ok(Declared::Mtype(MtypeDeclaration { subtype, names }))
             }
             ty => {
@@ -54,19 +43,31 @@ impl Parser<'_> {
         }
     }
 
+    /// Reads the names of `mtype` constants. Commas are optional, and may be repeated.
+    fn constants(&mut self) -> Parsed<Vec<Name>> {
+        let mut names = Vec::new();
+        loop {
+            names.push(self.name("the name of a constant")?);
+            while self.eat(",") {}
+            if !is_name(self.peek()) && (self.at("}") || !self.previous().is(",")) {
+                return Ok(names);
+            }
+        }
+    }
+
     fn at_declaration_after_comma(&self) -> bool {
         let next = self.peek_at(1);
         (starts_declaration(self.peek().text()) || self.typedefs.contains(&self.peek().text))
             && (is_name(next) || next.is(":"))
     }
 
-    /// Reads the parameters of a proctype or the fields of a `typedef`, up to `close`.
-    pub(super) fn members(&mut self, close: &str) -> Parsed<Vec<Declaration>> {
+    /// Reads the parameters of a proctype or the fields of a `typedef`.
+    pub(super) fn members(&mut self) -> Parsed<Vec<Declaration>> {
         let mut members = Vec::new();
         loop {
             while self.eat(";") {}
             if !self.at_declaration() {
-                if is_name(self.peek()) && !self.at(close) {
+                if is_name(self.peek()) {
                     return Err(self.expected("a type and a name", "write, for example, `byte x`"));
                 }
                 return Ok(members);

@@ -205,6 +205,11 @@ impl Parser<'_> {
             let Selector { name: proctype, index: pid } = first;
             return Ok(ExprKind::RemoteVariable { proctype, pid, variable: self.reference()? });
         }
+        if self.at("(") && !self.at_line_break() && self.inlines.contains_key(&*first.name.text) {
+            let message = "an inline cannot be called within an expression";
+            let help = "call it first, as `x = name(...)`, or make it a macro";
+            return Err(self.error(first.name.span, message, help));
+        }
         let reference = self.reference_from(first)?;
         if self.at_poll() { self.poll(reference) } else { Ok(ExprKind::Reference(reference)) }
     }

@@ -13,7 +13,7 @@ use super::{Abandon, Input, Parsed, Parser};
 use crate::ast::{BlockKind, Reference, StatementKind};
 use crate::problems::count_arguments;
 use crate::sources::{Call, Origin, Signature, Span};
-use crate::token::{Gap, Kind, Token, span_of};
+use crate::token::{Gap, Token, span_of};
 
 pub(super) struct Inline {
     signature: Arc<Signature>,
@@ -80,6 +80,7 @@ impl Parser<'_> {
         let mut depth = 1;
         while depth > 0 {
             if self.at_end() {
+                // The items that were taken for the body may be sound, so go back to the first.
                 self.input.position = opener + 1;
                 while !self.at_end() && !self.at_item() {
                     self.advance();
@@ -105,11 +106,6 @@ impl Parser<'_> {
         let start = self.advance();
         let arguments = self.enclosed("(", "each `(` needs its `)`", Self::inline_arguments)?;
         let span = self.since(start);
-        // The expansion ends in `}`, after which SPIN needs no separator.
-        let next = &mut self.input.tokens[self.input.position];
-        if next.kind != Kind::Operator || next.is("{") || next.is("(") || next.is("!") {
-            next.gap = Gap::Line;
-        }
         match inline.state.get() {
             State::Ready => {}
             State::Broken => {

@@ -76,7 +76,7 @@ impl Parser<'_> {
         }
         let name = self.name("the name of the proctype")?;
         self.proctypes.insert(name.text.as_str().into());
-        let parameters = self.enclosed("(", help, |this| this.members(")"))?;
+        let parameters = self.enclosed("(", help, Self::members)?;
         if let Some(parameter) = parameters.iter().find(|p| p.initializer.is_some()) {
             let help = "its value comes from `run`, and is 0 in an `active` process";
             return Err(self.error(parameter.span, "a parameter cannot have an initializer", help));
@@ -143,7 +143,7 @@ impl Parser<'_> {
         self.advance();
         let name = self.name("the name of the type")?;
         self.typedefs.insert(name.text.as_str().into());
-        let fields = self.enclosed("{", help, |this| this.members("}"))?;
+        let fields = self.enclosed("{", help, Self::members)?;
         if fields.is_empty() {
             return Err(self.error(name.span, "a `typedef` needs at least one field", help));
         }
@@ -151,6 +151,7 @@ impl Parser<'_> {
     }
 
     fn optional_name(&mut self) -> Parsed<Option<Name>> {
+        // A keyword in the name's place is reported as a bad name, and not as a missing `{`.
         let is_named =
             is_name(self.peek()) || (self.peek().kind == Kind::Word && self.peek_at(1).is("{"));
         is_named.then(|| self.name("a name")).transpose()

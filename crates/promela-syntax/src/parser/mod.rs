@@ -152,12 +152,17 @@ impl Parser<'_> {
         found
     }
 
-    fn expect(&mut self, text: &str, help: &str) -> Parsed<Span> {
-        if self.at(text) {
-            Ok(self.advance())
-        } else {
-            Err(self.expected(&format!("`{text}`"), help))
+    fn expect(&mut self, text: &str, help: &str) -> Parsed<()> {
+        if self.eat(text) {
+            return Ok(());
         }
+        let (previous, next) = (self.previous(), self.peek());
+        if next.gap == Gap::Line && !is_embedded_c(next.text()) {
+            // What is missing at the end of a line is reported there, and not on the next.
+            let message = format!("expected `{text}` after {}", previous.describe());
+            return Err(self.error(previous.span(), message, help));
+        }
+        Err(self.expected(&format!("`{text}`"), help))
     }
 
     /// From `start` to the last token read.
@@ -239,15 +244,7 @@ impl Parser<'_> {
             Kind::Invalid => "outside comments and strings, Promela is plain ASCII",
             _ => help,
         };
-        // What is missing at the end of a line is reported there, and not on the next.
-        let is_cut_short = token.gap == Gap::Line && what.starts_with('`');
-        let span = if is_cut_short { self.previous().span() } else { token.span() };
-        let found = token.describe();
-        let message = match is_cut_short {
-            true => format!("expected {what} after {}, found {found}", self.previous().describe()),
-            false => format!("expected {what}, found {found}"),
-        };
-        self.error(span, message, help)
+        self.error(token.span(), format!("expected {what}, found {}", token.describe()), help)
     }
 }
 

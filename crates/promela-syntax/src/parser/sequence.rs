@@ -62,7 +62,7 @@ impl Parser<'_> {
                 break;
             }
             let start = self.input.position;
-            match self.step(&mut statements).and_then(|()| self.end_of_step()) {
+            match self.step(&mut statements).and_then(|()| self.end_of_step(statements.last())) {
                 Ok(()) => {}
                 Err(Abandon::Statement) => {
                     failed = true;
@@ -86,10 +86,12 @@ impl Parser<'_> {
         is_separator(self.peek().text()) || self.at_sequence_end()
     }
 
-    /// Checks that the next statement, if any, is set off from the one just read.
-    fn end_of_step(&mut self) -> Parsed<()> {
+    /// Checks that the next statement, if any, is set off from `last`, which was just read.
+    fn end_of_step(&mut self, last: Option<&Statement>) -> Parsed<()> {
         let previous = self.previous();
-        let implied = matches!(previous.text(), "}" | "fi" | "od" | "else" | ",");
+        // A step ends in a comma only if a declaration follows.
+        let implied =
+            matches!(previous.text(), "}" | "else" | ",") || last.is_some_and(ends_in_closer);
         if implied || self.peek().gap == Gap::Line || self.at_step_end() {
             return Ok(());
         }
@@ -171,5 +173,14 @@ impl Parser<'_> {
         self.peek_at(1).is(":")
             && is_name(self.peek())
             && !(is_name(self.peek_at(2)) && self.colon_selects_from(self.peek().text(), 1))
+    }
+}
+
+/// Whether the text that SPIN sees for `statement` ends in `}`, `fi` or `od`.
+fn ends_in_closer(statement: &Statement) -> bool {
+    use StatementKind::{Block, Do, If, Select, Unless};
+    match &statement.kind {
+        Unless { escape, .. } => ends_in_closer(escape),
+        other => matches!(other, Block { .. } | Do(_) | If(_) | Select { .. }),
     }
 }

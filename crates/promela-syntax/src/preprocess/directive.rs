@@ -109,7 +109,8 @@ impl Preprocessor<'_> {
                 let span = span.to(span_of(operands).unwrap_or(span));
                 let diagnostic = || self.sources.diagnostic(span, format!("#{}", spell(&line)));
                 if name.is("error") {
-                    return self.problems.error(diagnostic());
+                    let help = "see what the conditions around it ask for; `-D` defines a macro";
+                    return self.problems.error(diagnostic().with_help(help));
                 }
                 self.problems.warn(diagnostic);
                 Ok(())

@@ -129,13 +129,13 @@ impl Preprocessor<'_> {
     }
 
     fn expand_built_in(&mut self, token: Token) -> Token {
-        if !BUILT_IN.contains(&token.text()) {
+        let Some(reader) = self.readers.last().filter(|_| BUILT_IN.contains(&token.text())) else {
             return token;
-        }
-        let (file, line) = self.sources.line(token.span());
+        };
+        let file = self.sources.file(reader.file);
         let (kind, text) = match token.text() {
             "__FILE__" => (Kind::String, quote(&file.path.display().to_string())),
-            "__LINE__" => (Kind::Number, line.to_string()),
+            "__LINE__" => (Kind::Number, file.line_number(reader.position).to_string()),
             _ => {
                 self.counter += 1;
                 (Kind::Number, (self.counter - 1).to_string())

@@ -181,12 +181,6 @@ impl Sources {
         &mut self.files[id.0 as usize]
     }
 
-    /// The file and the line of [`Sources::place`], at less cost.
-    pub(crate) fn line(&self, span: Span) -> (&File, usize) {
-        let (file, range) = self.extent(self.unwind(span, |_, _| {}).written);
-        (file, file.line_number(range.start))
-    }
-
     fn origin(&self, id: OriginId) -> Origin {
         self.origins[id.0 as usize]
     }
