@@ -1,2 +1,36 @@
-//! Benchmarks and comparisons with other tools.
-fn main() {}
+//! Development tasks that need other tools installed: `cargo xtask --help`.
+
+mod answer;
+mod bench;
+mod child;
+mod differential;
+mod everyrun;
+mod model;
+mod spin;
+mod workspace;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Compares everyrun with SPIN. Needs `spin` and `gcc` on the PATH.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Compare counts and errors on generated programs
+    Differential(differential::Options),
+    /// Compare time and memory, and print Markdown tables
+    Bench(bench::Options),
+}
+
+fn main() -> ExitCode {
+    let result = match Task::parse() {
+        Task::Differential(options) => differential::run(&options),
+        Task::Bench(options) => bench::run(&options),
+    };
+    if let Err(error) = result {
+        eprintln!("error: {error:#}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
+}

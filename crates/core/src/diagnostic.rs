@@ -77,3 +77,16 @@ impl fmt::Display for Diagnostic {
 }
 
 impl std::error::Error for Diagnostic {}
+
+/// The name among `known` that `name` is most likely a misspelling of.
+pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name = name.to_lowercase();
+    let tolerance = name.chars().count().div_ceil(3).min(3);
+    known
+        .into_iter()
+        .filter(|other| other.len().abs_diff(name.len()) <= tolerance && other.len() <= 256)
+        .map(|other| (strsim::osa_distance(&name, &other.to_lowercase()), other))
+        .filter(|&(distance, _)| distance <= tolerance && distance < name.len())
+        .min()
+        .map(|(_, other)| other)
+}

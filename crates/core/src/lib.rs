@@ -1,5 +1,15 @@
 //! What subjects, engines and reports share. It knows no input format and no engine.
 
+mod budget;
 mod diagnostic;
+mod model;
+mod outcome;
+mod state;
+mod witness;
 
-pub use diagnostic::{Diagnostic, Note, Place};
+pub use budget::{Budget, Progress};
+pub use diagnostic::{Diagnostic, Note, Place, nearest};
+pub use model::{Fault, FaultKind, Model, Successors, Trail};
+pub use outcome::{Cause, Outcome, Property, Stats, Verdict};
+pub use state::{StateList, state_words};
+pub use witness::{Action, Change, Failure, Message, Step, Value, Witness};

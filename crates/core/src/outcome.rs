@@ -1,0 +1,144 @@
+//! What every engine returns.
+
+use serde::Serialize;
+
+use crate::{Diagnostic, Witness};
+
+/// The answer for one property.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "verdict", content = "cause", rename_all = "lowercase")]
+pub enum Verdict {
+    /// Proved by a complete search.
+    Holds,
+    /// Refuted.
+    Violated,
+    /// Not decided.
+    Unknown(Cause),
+}
+
+impl Verdict {
+    /// The word for it in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Holds => "holds",
+            Self::Violated => "violated",
+            Self::Unknown(_) => "unknown",
+        }
+    }
+}
+
+/// Why a property was not decided.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[expect(missing_docs, reason = "the manual's table of causes describes each")]
+pub enum Cause {
+    Time,
+    Memory,
+    Interrupt,
+    Worker,
+    Bound,
+    Lossy,
+    Stopped,
+    Pending,
+    Absent,
+    NoRun,
+    Unsupported,
+}
+
+impl Cause {
+    /// Every cause, with the word for it in reports and in `--allow`.
+    pub const NAMES: [(Self, &'static str); 11] = [
+        (Self::Time, "time"),
+        (Self::Memory, "memory"),
+        (Self::Interrupt, "interrupt"),
+        (Self::Worker, "worker"),
+        (Self::Bound, "bound"),
+        (Self::Lossy, "lossy"),
+        (Self::Stopped, "stopped"),
+        (Self::Pending, "pending"),
+        (Self::Absent, "absent"),
+        (Self::NoRun, "no-run"),
+        (Self::Unsupported, "unsupported"),
+    ];
+
+    /// The word for it.
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize].1
+    }
+}
+
+/// One property and what became of it.
+#[derive(Clone, Debug)]
+pub struct Property {
+    /// The name by which users select it.
+    pub name: String,
+    /// The answer.
+    pub verdict: Verdict,
+    /// The answer in one sentence.
+    pub reason: String,
+    /// One for each way in which it was seen to fail.
+    pub witnesses: Vec<Witness>,
+}
+
+/// How much was searched.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Stats {
+    /// States stored.
+    pub states: u64,
+    /// Edges followed.
+    pub transitions: u64,
+    /// The greatest distance from an initial state of a state that was expanded.
+    pub depth: u64,
+}
+
+/// The result of a command.
+#[derive(Clone, Debug, Default)]
+pub struct Outcome {
+    /// Each property that was selected, or that had to be reported.
+    pub properties: Vec<Property>,
+    /// What the user should know besides.
+    pub warnings: Vec<Diagnostic>,
+    /// How much was searched.
+    pub stats: Stats,
+}
+
+impl Outcome {
+    /// The worst of the properties' verdicts.
+    pub fn verdict(&self) -> Verdict {
+        let verdicts = || self.properties.iter().map(|property| property.verdict);
+        verdicts()
+            .find(|&verdict| verdict == Verdict::Violated)
+            .or_else(|| verdicts().find(|&verdict| verdict != Verdict::Holds))
+            .unwrap_or(Verdict::Holds)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_cause_finds_its_own_name() {
+        for (cause, name) in Cause::NAMES {
+            assert_eq!(cause.name(), name);
+        }
+    }
+
+    #[test]
+    fn a_violation_outweighs_a_doubt_and_a_doubt_a_proof() {
+        let overall = |verdicts: &[Verdict]| {
+            let property = |&verdict| Property {
+                name: String::new(),
+                verdict,
+                reason: String::new(),
+                witnesses: Vec::new(),
+            };
+            Outcome { properties: verdicts.iter().map(property).collect(), ..Outcome::default() }
+                .verdict()
+        };
+        let unknown = Verdict::Unknown(Cause::Time);
+        assert_eq!(overall(&[Verdict::Holds, unknown, Verdict::Violated]), Verdict::Violated);
+        assert_eq!(overall(&[Verdict::Holds, unknown]), unknown);
+        assert_eq!(overall(&[Verdict::Holds]), Verdict::Holds);
+    }
+}

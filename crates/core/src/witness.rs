@@ -1,0 +1,97 @@
+//! Runs in the user's terms, whatever language they came from.
+
+use serde::Serialize;
+
+use crate::Place;
+
+/// A run, usually one that breaks a property.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Witness {
+    /// What goes wrong at its end.
+    pub failure: Option<Failure>,
+    /// Its steps.
+    pub steps: Vec<Step>,
+    /// The index of the step from which it repeats for ever.
+    pub loop_start: Option<usize>,
+    /// Whether no shorter run fails in this way.
+    pub shortest: bool,
+}
+
+/// What goes wrong at the end of a [`Witness`].
+#[derive(Clone, Debug, Serialize)]
+pub struct Failure {
+    /// One sentence.
+    pub message: String,
+    /// The statement at fault.
+    #[serde(flatten)]
+    pub place: Option<Place>,
+    /// The values of the variables that it mentions.
+    pub values: Vec<Value>,
+    /// In a deadlock, each statement that a process is stuck at.
+    pub waiting: Vec<Action>,
+}
+
+/// One indivisible step.
+#[derive(Clone, Debug, Serialize)]
+pub struct Step {
+    /// Who takes it, and with which statement.
+    #[serde(flatten)]
+    pub action: Action,
+    /// The receiver in a rendezvous.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub partner: Option<Action>,
+    /// Only what changed.
+    pub changes: Vec<Change>,
+    /// What was sent or received.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub messages: Vec<Message>,
+    /// What the model printed.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub output: String,
+}
+
+/// A process at a statement.
+#[derive(Clone, Debug, Serialize)]
+pub struct Action {
+    /// The process.
+    pub process: String,
+    /// The statement, as the user wrote it.
+    pub statement: String,
+    /// Where.
+    #[serde(flatten)]
+    pub place: Place,
+    /// For a process that waits, the values of what it waits on.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub values: Vec<Value>,
+}
+
+/// A variable and its value.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Value {
+    /// The variable.
+    pub name: String,
+    /// Its value, as the language would write it.
+    pub value: String,
+}
+
+/// A variable that a step changed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Change {
+    /// The variable.
+    pub name: String,
+    /// Its old value, if it existed.
+    pub from: Option<String>,
+    /// Its new value.
+    pub to: String,
+}
+
+/// A message on its way into or out of a channel.
+#[derive(Clone, Debug, Serialize)]
+pub struct Message {
+    /// The channel.
+    pub channel: String,
+    /// Whether the step sends it, as opposed to receiving it.
+    pub sent: bool,
+    /// Its fields.
+    pub fields: Vec<String>,
+}
