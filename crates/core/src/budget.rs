@@ -3,42 +3,26 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use crate::Cause;
+use crate::{Cause, Stats};
 
 /// A handle that an engine shares with whoever watches it. Clones refer to the same budget.
 #[derive(Clone, Debug)]
 pub struct Budget(Arc<Shared>);
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Shared {
     memory: u64,
+    leased: AtomicU64,
     stop: OnceLock<Cause>,
     states: AtomicU64,
     transitions: AtomicU64,
     depth: AtomicU64,
 }
 
-/// How far a search has come.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Progress {
-    /// States stored.
-    pub states: u64,
-    /// Edges followed.
-    pub transitions: u64,
-    /// The distance from the start of the states being expanded.
-    pub depth: u64,
-}
-
 impl Budget {
     /// A budget of `memory` bytes, with no end in time until [`Self::stop`] is called.
     pub fn new(memory: u64) -> Self {
-        Self(Arc::new(Shared {
-            memory,
-            stop: OnceLock::new(),
-            states: AtomicU64::new(0),
-            transitions: AtomicU64::new(0),
-            depth: AtomicU64::new(0),
-        }))
+        Self(Arc::new(Shared { memory, ..Shared::default() }))
     }
 
     /// The bytes that the search may use.
@@ -46,27 +30,32 @@ impl Budget {
         self.0.memory
     }
 
+    /// An empty share of the memory.
+    pub fn lease(&self) -> Lease {
+        Lease { budget: self.clone(), bytes: AtomicU64::new(0) }
+    }
+
     /// Asks the search to end. The first cause stands.
     pub fn stop(&self, cause: Cause) {
         self.0.stop.get_or_init(|| cause);
     }
 
-    /// Why the search must end, if it must.
+    /// Fails with the reason why the search must end, if it must.
     #[inline]
-    pub fn spent(&self) -> Option<Cause> {
-        self.0.stop.get().copied()
+    pub fn check(&self) -> Result<(), Cause> {
+        self.0.stop.get().map_or(Ok(()), |&cause| Err(cause))
     }
 
-    /// Publishes the search's progress.
-    pub fn report(&self, progress: Progress) {
-        self.0.states.store(progress.states, Relaxed);
-        self.0.transitions.store(progress.transitions, Relaxed);
-        self.0.depth.store(progress.depth, Relaxed);
+    /// Adds to the counts of the progress, and sets its depth.
+    pub fn report(&self, more: Stats) {
+        self.0.states.fetch_add(more.states, Relaxed);
+        self.0.transitions.fetch_add(more.transitions, Relaxed);
+        self.0.depth.store(more.depth, Relaxed);
     }
 
-    /// The progress last published.
-    pub fn progress(&self) -> Progress {
-        Progress {
+    /// The work reported so far.
+    pub fn progress(&self) -> Stats {
+        Stats {
             states: self.0.states.load(Relaxed),
             transitions: self.0.transitions.load(Relaxed),
             depth: self.0.depth.load(Relaxed),
@@ -78,5 +67,64 @@ impl Default for Budget {
     /// One gibibyte, which suits tests and replays.
     fn default() -> Self {
         Self::new(1 << 30)
+    }
+}
+
+/// Memory that is counted against a [`Budget`] until this is dropped. Engines extend a lease before
+/// they allocate, so they run out of budget before the machine runs out of memory.
+#[derive(Debug)]
+pub struct Lease {
+    budget: Budget,
+    bytes: AtomicU64,
+}
+
+impl Lease {
+    /// Takes `bytes` more, if the budget has them.
+    pub fn extend(&self, bytes: usize) -> Result<(), Cause> {
+        let (shared, bytes) = (&self.budget.0, bytes as u64);
+        let add = |leased: u64| leased.checked_add(bytes).filter(|&total| total <= shared.memory);
+        shared.leased.fetch_update(Relaxed, Relaxed, add).map_err(|_| Cause::Memory)?;
+        self.bytes.fetch_add(bytes, Relaxed);
+        Ok(())
+    }
+
+    /// Makes room in `list` for `more` items, at the expense of this lease.
+    #[inline]
+    pub fn reserve<T>(&self, list: &mut Vec<T>, more: usize) -> Result<(), Cause> {
+        if list.capacity() - list.len() < more {
+            let more = more.max(list.len() / 4).max(16);
+            self.extend((list.len() + more - list.capacity()) * size_of::<T>())?;
+            list.try_reserve_exact(more).map_err(|_| Cause::Memory)?;
+        }
+        Ok(())
+    }
+
+    /// Appends to `list`, at the expense of this lease.
+    #[inline]
+    pub fn push<T>(&self, list: &mut Vec<T>, item: T) -> Result<(), Cause> {
+        self.reserve(list, 1)?;
+        list.push(item);
+        Ok(())
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.budget.0.leased.fetch_sub(*self.bytes.get_mut(), Relaxed);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn leases_share_the_memory_and_give_it_back() {
+        let budget = Budget::new(100);
+        let (first, second) = (budget.lease(), budget.lease());
+        assert_eq!(first.extend(60), Ok(()));
+        assert_eq!(second.extend(60), Err(Cause::Memory));
+        drop(first);
+        assert_eq!(second.extend(100), Ok(()));
     }
 }

@@ -68,31 +68,13 @@ impl FaultKind {
             Self::RuntimeError => "runtime-errors",
         }
     }
-}
 
-/// A path through a [`Model`]: the index of an initial state, then of one successor after another.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Trail {
-    /// Empty for what goes wrong before there is an initial state.
-    pub choices: Vec<u32>,
-}
-
-impl Trail {
-    /// The states along the path, or `None` if `model` has no such path.
-    pub fn states<M: Model>(&self, model: &M) -> Option<StateList> {
-        let mut scratch = model.scratch(&Budget::default());
-        let mut path = StateList::default();
-        let mut last = None;
-        let mut out = Successors::default();
-        for &choice in &self.choices {
-            out.clear();
-            match last {
-                None => model.initial(&mut scratch, &mut out),
-                Some(position) => model.expand(path.at(position), &mut scratch, &mut out),
-            }
-            last = Some(path.end());
-            path.push(out.states.iter().nth(choice as usize)?);
+    /// What it means for that property to hold.
+    pub fn absence(self) -> &'static str {
+        match self {
+            Self::Assertion => "no assertion can fail",
+            Self::Deadlock => "no run gets stuck short of a valid end",
+            Self::RuntimeError => "no step can go wrong",
         }
-        Some(path)
     }
 }

@@ -80,6 +80,41 @@ pub struct Property {
     pub witnesses: Vec<Witness>,
 }
 
+impl Property {
+    /// One that is proved, for this reason.
+    pub fn holds(name: String, reason: impl Into<String>) -> Self {
+        Self { name, verdict: Verdict::Holds, reason: reason.into(), witnesses: Vec::new() }
+    }
+
+    /// One that fails as its witnesses show.
+    pub fn violated(name: String, witnesses: Vec<Witness>) -> Self {
+        let failure = witnesses.first().and_then(|witness| witness.failure.as_ref());
+        let mut reason = failure.map(|failure| failure.message.clone()).unwrap_or_default();
+        if witnesses.len() > 1 {
+            reason += &format!("; {} statements fail in all", witnesses.len());
+        }
+        Self { name, verdict: Verdict::Violated, reason, witnesses }
+    }
+
+    /// One that is not decided.
+    pub fn unknown(name: String, cause: Cause) -> Self {
+        let reason = match cause {
+            Cause::Time => "time ran out; nothing had failed so far",
+            Cause::Memory => "memory ran out; nothing had failed so far",
+            Cause::Interrupt => "the search was interrupted; nothing had failed so far",
+            Cause::Worker => "a worker was lost; nothing had failed so far",
+            Cause::Bound => "nothing fails within the bound",
+            Cause::Lossy => "nothing failed, but the search may have missed states",
+            Cause::Stopped => "the search ended at another violation",
+            Cause::Pending => "the stream ended with something owed",
+            Cause::Absent => "it names something that the input never has",
+            Cause::NoRun => "there is no run to check it on",
+            Cause::Unsupported => "this kind of property is not supported",
+        };
+        Self { verdict: Verdict::Unknown(cause), ..Self::holds(name, reason) }
+    }
+}
+
 /// How much was searched.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Stats {
@@ -87,7 +122,7 @@ pub struct Stats {
     pub states: u64,
     /// Edges followed.
     pub transitions: u64,
-    /// The greatest distance from an initial state of a state that was expanded.
+    /// The greatest distance from an initial state of a state that was stored.
     pub depth: u64,
 }
 

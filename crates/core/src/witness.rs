@@ -9,12 +9,19 @@ use crate::Place;
 pub struct Witness {
     /// What goes wrong at its end.
     pub failure: Option<Failure>,
-    /// Its steps.
+    /// Its steps, or the last [`Self::MOST_STEPS`] of them.
     pub steps: Vec<Step>,
+    /// How many steps come before those.
+    pub steps_omitted: usize,
     /// The index of the step from which it repeats for ever.
     pub loop_start: Option<usize>,
     /// Whether no shorter run fails in this way.
     pub shortest: bool,
+}
+
+impl Witness {
+    /// Telling a step takes far more memory than finding it. A saved witness has no such limit.
+    pub const MOST_STEPS: usize = 100_000;
 }
 
 /// What goes wrong at the end of a [`Witness`].

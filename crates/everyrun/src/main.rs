@@ -1,2 +1,77 @@
-//! A model checker and runtime verifier.
-fn main() {}
+//! The `everyrun` command: flags, wiring and the exit code. It holds no algorithm.
+
+mod args;
+mod check;
+mod input;
+mod output;
+mod play;
+mod select;
+mod watch;
+mod witnesses;
+
+use std::process::ExitCode;
+
+use args::{Cli, Command};
+use clap::Parser;
+use everyrun_core::Diagnostic;
+use everyrun_report as report;
+
+/// What the exit code says. A defect in everyrun itself is a panic, which exits with 101.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    Success = 0,
+    Violated = 1,
+    BadInput = 2,
+    Unknown = 3,
+}
+
+/// Bad usage or bad input.
+struct Errors(Vec<Diagnostic>);
+
+impl From<Diagnostic> for Errors {
+    fn from(error: Diagnostic) -> Self {
+        Self(vec![error])
+    }
+}
+
+type Result<T, E = Errors> = std::result::Result<T, E>;
+
+fn main() -> ExitCode {
+    let (result, json) = match Cli::try_parse() {
+        Ok(cli) => (run(&cli), cli.json),
+        Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => (
+            Err(Diagnostic::new(error.to_string().trim_start_matches("error: ").trim_end()).into()),
+            true,
+        ),
+        Err(error) => error.exit(),
+    };
+    let exit = result.unwrap_or_else(|Errors(errors)| {
+        match json {
+            true => _ = output::print_raw(&report::json::errors(&errors)),
+            false => output::notify(&report::errors(&errors)),
+        }
+        Exit::BadInput
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn run(cli: &Cli) -> Result<Exit> {
+    let threads = cli
+        .limits
+        .threads
+        .map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from);
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .stack_size(everyrun_promela::STACK_BYTES)
+        .build();
+    let pool = pool.map_err(|error| {
+        Diagnostic::new(format!("cannot start {threads} threads: {error}"))
+            .with_help("ask for fewer with --threads")
+    })?;
+    let watch = watch::Watch::start(&cli.limits);
+    pool.install(|| match &cli.command {
+        Command::Check(args) => check::check(args, cli.json, &watch),
+        Command::Simulate(args) => play::simulate(args, cli.json, &watch),
+        Command::Replay(args) => play::replay(args, cli.json, &watch),
+    })
+}

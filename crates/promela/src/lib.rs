@@ -22,10 +22,11 @@ mod resolve;
 use std::path::Path;
 use std::sync::Arc;
 
-use everyrun_core::{Diagnostic, Fault, FaultKind, Trail, Witness};
+use everyrun_core::Diagnostic;
 pub use everyrun_promela_syntax::Options;
 use everyrun_promela_syntax::Syntax;
-use everyrun_promela_syntax::ast::Item;
+use everyrun_promela_syntax::ast::{ClaimKind, Item};
+pub use everyrun_promela_syntax::limits::SOURCE_BYTES;
 pub use machine::Tiering;
 pub use model::{PromelaModel, Scratch};
 use program::Program;
@@ -56,7 +57,7 @@ impl Promela {
         &self.syntax.warnings
     }
 
-    /// The names of the properties that the model states, beyond those of [`FaultKind`].
+    /// The names of the properties that the model states, beyond safety.
     pub fn temporal_properties(&self) -> Vec<String> {
         let blocks = self.syntax.items.iter().filter_map(|item| match item {
             Item::Ltl(block) => Some(block),
@@ -78,6 +79,14 @@ impl Promela {
         names
     }
 
+    /// Whether it has an `ltl` block or a never claim.
+    pub fn has_claim(&self) -> bool {
+        self.syntax.items.iter().any(|item| match item {
+            Item::Claim(claim) => claim.kind == ClaimKind::Never,
+            _ => matches!(item, Item::Ltl(_)),
+        })
+    }
+
     /// The model as a transition system.
     pub fn model(&self, tiering: Tiering) -> PromelaModel {
         PromelaModel::new(Arc::clone(&self.program), tiering)
@@ -85,57 +94,6 @@ impl Promela {
 
     /// A run at its start.
     pub fn run(&self) -> Run<'_> {
-        Run::new(&self.program, &self.syntax.sources)
-    }
-
-    /// A run with these steps, ready to be saved.
-    pub fn saved(&self, steps: Vec<Decision>) -> SavedRun {
-        let Options { defines, include_dirs } = self.options.clone();
-        SavedRun { defines, include_dirs, steps, ..SavedRun::default() }
-    }
-
-    /// Turns what an engine found in `model` into source steps, and plays those on the model as it
-    /// was written. `None` means that the two disagree, which is a fault in everyrun.
-    pub fn counterexample(
-        &self,
-        model: &PromelaModel,
-        trail: &Trail,
-        fault: Fault,
-    ) -> Option<(SavedRun, Witness)> {
-        let mut stepper = replay::Stepper::new(Arc::clone(&model.routines.program));
-        let steps = replay::explain(&mut stepper, &trail.states(model)?, Some(fault))?;
-        let line = protocol::Event::command_of(fault)
-            .map(|id| self.syntax.sources.place(self.program.commands[id].span).line);
-        let saved = SavedRun {
-            property: Some(fault.kind.property().to_owned()),
-            line,
-            ..self.saved(steps)
-        };
-        let (kind, witness) = self.replay(&saved).ok()?;
-        (kind == Some(fault.kind)).then_some((saved, witness))
-    }
-
-    /// Plays a saved run. Gives the kind of fault at its end, if any, and its story.
-    pub fn replay(&self, saved: &SavedRun) -> Result<(Option<FaultKind>, Witness), Diagnostic> {
-        let (mut run, mut steps) = (self.run(), Vec::new());
-        for (index, &decision) in saved.steps.iter().enumerate() {
-            steps.extend(run.take(decision).map_err(|NotEnabled| {
-                let message = format!(
-                    "the witness does not fit this model: process {} cannot take step {}",
-                    decision.actor.pid,
-                    index + 1
-                );
-                Diagnostic::new(message)
-                    .with_help("if the model has changed, run `everyrun check` again")
-            })?);
-        }
-        let fit = |(kind, failure): &(FaultKind, everyrun_core::Failure)| {
-            (
-                saved.property.as_deref() != Some(kind.property()),
-                failure.place.as_ref().map(|it| it.line) != saved.line,
-            )
-        };
-        let (kind, failure) = run.failures().into_iter().min_by_key(fit).unzip();
-        Ok((kind, Witness { failure, steps, ..Witness::default() }))
+        Run::new(self)
     }
 }

@@ -1,1 +1,12 @@
-//! Outcomes as text and JSON.
+//! Outcomes as text and JSON. It knows no engine and no input format.
+//!
+//! Text carries ANSI styles, which the caller's stream strips where they are not wanted.
+
+pub mod json;
+mod snippet;
+mod story;
+mod text;
+
+pub use snippet::{errors, warnings};
+pub use story::Story;
+pub use text::{counted, failure, outcome, progress};

@@ -18,7 +18,7 @@ use crate::protocol::{self, Event, slot, status};
 use routines::RoutineId;
 
 /// The arguments of a routine.
-struct Call<'a> {
+pub struct Call<'a> {
     /// Describes `source`, and has room for the routine's events.
     context: &'a mut [i32],
     source: &'a [u64],

@@ -79,7 +79,7 @@ impl Sequences {
         if 8 * (out.states.end() + machine.paused.end()) as u64 > self.budget.memory() / 8 {
             self.budget.stop(Cause::Memory);
         }
-        self.budget.spent().is_some()
+        self.budget.check().is_err()
     }
 
     /// Brent's cycle detection (1980). The search follows one infinite path if there is any, and

@@ -2,8 +2,6 @@
 
 use std::fmt::Write;
 
-use everyrun_promela_syntax::Span;
-
 use super::{ProctypeId, Program};
 
 /// A type that holds one number.
@@ -77,7 +75,6 @@ pub struct Variable {
     pub hidden: bool,
     /// Whether a channel is ever stored into it after it is created.
     pub rebinds_channel: bool,
-    pub span: Span,
 }
 
 /// One scalar inside a variable.

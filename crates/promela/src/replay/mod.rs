@@ -4,28 +4,27 @@ mod explain;
 mod printf;
 mod saved;
 mod stepper;
+mod story;
 mod view;
 
-pub use explain::explain;
 pub use saved::{Decision, Pick, SavedRun};
-pub use stepper::Stepper;
 
 use std::sync::Arc;
 
-use everyrun_core::{self as core, Failure, FaultKind, Step};
-use everyrun_promela_syntax::Sources;
+use everyrun_core::{Failure, Fault, FaultKind, StateList, Step, Witness};
+use everyrun_promela_syntax::{Options, Sources};
 use rustc_hash::FxHashSet;
 
-use crate::limits;
-use crate::program::{Action, Command, CommandId, Program};
+use crate::Promela;
+use crate::program::Program;
 use crate::protocol::{Event, EventKind};
-use stepper::{Moment, Move, Position};
-use view::View;
+use stepper::{Move, Position, Stepper};
 
 /// A run of a model, played one step at a time.
 pub struct Run<'a> {
     program: &'a Program,
     sources: &'a Sources,
+    options: &'a Options,
     stepper: Stepper,
     /// `None` after a run-time error.
     position: Option<Position>,
@@ -33,27 +32,38 @@ pub struct Run<'a> {
     sequence: FxHashSet<Position>,
     /// What went wrong in the last step.
     failures: Vec<(FaultKind, Failure)>,
+    taken: Vec<Decision>,
 }
 
+/// The step that was asked for cannot be taken.
+#[derive(Clone, Copy, Debug)]
+pub struct NotEnabled;
+
 impl<'a> Run<'a> {
-    pub(crate) fn new(program: &'a Arc<Program>, sources: &'a Sources) -> Self {
-        let mut stepper = Stepper::new(Arc::clone(program));
-        let start = stepper.start();
+    pub(crate) fn new(model: &'a Promela) -> Self {
         let mut run = Self {
-            program,
-            sources,
-            stepper,
+            program: &model.program,
+            sources: &model.syntax.sources,
+            options: &model.options,
+            stepper: Stepper::new(Arc::clone(&model.program)),
             position: None,
             sequence: FxHashSet::default(),
             failures: Vec::new(),
+            taken: Vec::new(),
         };
-        match start {
-            Ok(position) => run.position = Some(position),
-            Err(error) => run
-                .failures
-                .push((FaultKind::RuntimeError, run.failure(error, error.command, Vec::new()))),
-        }
+        run.restart();
         run
+    }
+
+    fn restart(&mut self) {
+        let start = self.stepper.start();
+        let failure = |&error: &Event| {
+            (FaultKind::RuntimeError, self.failure(error, error.command, Vec::new()))
+        };
+        self.failures = Vec::from_iter(start.as_ref().err().map(failure));
+        self.position = start.ok();
+        self.sequence.clear();
+        self.taken.clear();
     }
 
     /// The steps that can be taken now.
@@ -61,36 +71,46 @@ impl<'a> Run<'a> {
         self.position.as_ref().map_or_else(Vec::new, |position| self.stepper.decisions(position))
     }
 
-    /// Takes a step, or gives `Err` if it cannot be taken. Gives `None` for a step that only
-    /// passes a `fi` or an `od`.
-    pub fn take(&mut self, decision: Decision) -> Result<Option<Step>, NotEnabled> {
+    fn find_move(&mut self, decision: Decision) -> Result<(Vec<u64>, Move), NotEnabled> {
         let here = self.position.as_ref().ok_or(NotEnabled)?;
-        let step =
-            self.stepper.moves(here, |it| *it == decision).into_iter().next().ok_or(NotEnabled)?;
-        let here = self.position.take().ok_or(NotEnabled)?;
-        let told = self.tell(&here.state, &step);
-        self.failures = step
-            .failures
-            .iter()
+        let step = self.stepper.moves(here, |it| *it == decision).into_iter().next();
+        Ok((here.state.clone(), step.ok_or(NotEnabled)?))
+    }
+
+    /// What a step would do.
+    pub fn preview(&mut self, decision: Decision) -> Result<Step, NotEnabled> {
+        let (before, step) = self.find_move(decision)?;
+        Ok(self.tell(&before, &step))
+    }
+
+    /// Takes a step. Gives `None` for one that only passes a `fi` or an `od`.
+    pub fn take(&mut self, decision: Decision) -> Result<Option<Step>, NotEnabled> {
+        let (before, step) = self.find_move(decision)?;
+        let told = (!self.program.commands[step.command].silent).then(|| self.tell(&before, &step));
+        self.apply(step);
+        Ok(told)
+    }
+
+    fn apply(&mut self, step: Move) {
+        self.taken.push(step.decision);
+        let failures = step.failures.iter();
+        self.failures = failures
             .filter_map(|(event, moment)| {
                 Some((event.fault()?.kind, self.failure_at(*event, moment)))
             })
             .collect();
-        if !step.is_fatal() {
-            if !self.stepper.keeps_control(&step.next) {
-                self.sequence.clear();
-            } else if !self.sequence.insert(step.next.clone())
-                || self.stepper.is_trapped(&step.next)
-            {
-                let endless = Event::error(EventKind::EndlessSequence, step.command);
-                self.failures.push((
-                    FaultKind::RuntimeError,
-                    self.failure(endless, step.command, Vec::new()),
-                ));
-            }
-            self.position = Some(step.next);
+        self.position = None;
+        if step.is_fatal() {
+            return;
         }
-        Ok((!self.program.commands[step.command].silent).then_some(told))
+        if !self.stepper.keeps_control(&step.next) {
+            self.sequence.clear();
+        } else if !self.sequence.insert(step.next.clone()) || self.stepper.is_trapped(&step.next) {
+            let endless = Event::error(EventKind::EndlessSequence, step.command);
+            self.failures
+                .push((FaultKind::RuntimeError, self.failure(endless, step.command, Vec::new())));
+        }
+        self.position = Some(step.next);
     }
 
     /// What went wrong in the last step, and then whether the run is now deadlocked.
@@ -102,150 +122,46 @@ impl<'a> Run<'a> {
         failures
     }
 
-    fn text(&self, command: &Command) -> String {
-        command.text.clone().unwrap_or_else(|| self.sources.text(command.span))
+    /// Of the [`Self::failures`], the one that `saved` is about.
+    pub fn failure_like(&mut self, saved: &SavedRun) -> Option<(FaultKind, Failure)> {
+        self.failures().into_iter().min_by_key(|(kind, failure)| {
+            let line = failure.place.as_ref().map(|place| place.line);
+            (saved.property.as_deref() != Some(kind.property()), line != saved.line)
+        })
     }
 
-    fn action(&self, process: String, command: CommandId) -> core::Action {
-        let command = &self.program.commands[command];
-        let text = self.text(command);
-        let statement = if command.in_d_step { format!("d_step {{ {text} ... }}") } else { text };
-        core::Action {
-            process,
-            statement,
-            place: self.sources.place(command.span),
-            values: Vec::new(),
-        }
+    /// The steps so far, ready to be saved.
+    pub fn saved(&self) -> SavedRun {
+        let Options { defines, include_dirs } = self.options.clone();
+        SavedRun { defines, include_dirs, steps: self.taken.clone(), ..SavedRun::default() }
     }
 
-    fn tell(&mut self, before: &[u64], step: &Move) -> Step {
-        let (mut output, mut messages) = (String::new(), Vec::new());
-        for moment in &step.notable {
-            let mut view = View::new(&mut self.stepper, self.program, &moment.state);
-            match &self.program.commands[moment.command].action {
-                Action::Print { format, arguments } => {
-                    output += &printf::printf(&mut view, moment.pid, format, arguments)
-                }
-                _ => messages.extend(view.message(moment)),
-            }
+    /// Turns a path that an engine found into source steps, and plays those from the start. `None`
+    /// means that they do not end in `fault`, which is a defect in everyrun.
+    pub fn counterexample(
+        &mut self,
+        path: &StateList,
+        fault: Fault,
+    ) -> Option<(SavedRun, Witness)> {
+        let decisions = explain::explain(&mut self.stepper, path, Some(fault))?;
+        self.restart();
+        let (untold, told) =
+            decisions.split_at(decisions.len().saturating_sub(Witness::MOST_STEPS));
+        let mut witness = Witness::default();
+        for &decision in untold {
+            let (_, step) = self.find_move(decision).ok()?;
+            witness.steps_omitted += usize::from(!self.program.commands[step.command].silent);
+            self.apply(step);
         }
-        let Decision { actor, receiver } = step.decision;
-        let view = View::new(&mut self.stepper, self.program, before);
-        let (known, name) = (view.processes().len(), view.process_name(actor.pid));
-        let partner = receiver.map(|it| view.process_name(it.pid)).zip(step.partner);
-        let changes = View::new(&mut self.stepper, self.program, &step.next.state).changes_since(
-            before,
-            known,
-            Some(actor.pid),
-        );
-        let partner = partner.map(|(name, command)| self.action(name, command));
-        Step { action: self.action(name, step.command), partner, changes, messages, output }
-    }
-
-    fn failure_at(&mut self, event: Event, moment: &Moment) -> Failure {
-        let mut view = View::new(&mut self.stepper, self.program, &moment.state);
-        let mut command = moment.command;
-        if event.kind == EventKind::BlockedInDStep {
-            let process = view.processes()[moment.pid];
-            command = self.program.proctypes[process.proctype].locations
-                [process.location(&moment.state)]
-            .options[0]
-                .commands[0];
+        for &decision in told {
+            witness.steps.extend(self.take(decision).ok()?);
         }
-        let values = view.values(&self.program.commands[command], moment.pid);
-        self.failure(event, command, values)
-    }
-
-    fn failure(
-        &self,
-        Event { kind, value, bound, .. }: Event,
-        command: CommandId,
-        values: Vec<core::Value>,
-    ) -> Failure {
-        let command = &self.program.commands[command];
-        let text = self.text(command);
-        let message = match kind {
-            EventKind::AssertionFailed | EventKind::Paused => format!("`{text}` fails"),
-            EventKind::IndexOutOfRange => {
-                format!("the index {value} is outside 0 to {} in `{text}`", bound - 1)
-            }
-            EventKind::DivisionByZero => format!("`{text}` divides by zero"),
-            EventKind::NoSuchChannel if value == 0 => {
-                format!("`{text}` uses a `chan` that was never given a channel")
-            }
-            EventKind::NoSuchChannel => format!(
-                "`{text}` uses a channel that does not exist, perhaps because its process has ended"
-            ),
-            EventKind::WrongFieldCount => {
-                format!("`{text}` has {value} fields, and the channel's messages have {bound}")
-            }
-            EventKind::PolledRendezvous => {
-                format!("`{text}` looks into a rendezvous channel, which holds nothing")
-            }
-            EventKind::RendezvousInDStep => {
-                format!("`{text}` offers a rendezvous inside a `d_step`")
-            }
-            EventKind::TooManyProcesses => {
-                format!("`{text}` would make more than {} processes", limits::PROCESSES)
-            }
-            EventKind::TooManyChannels => {
-                format!("`{text}` would make more than {} channels", limits::CHANNELS)
-            }
-            EventKind::PriorityOutOfRange => {
-                format!("the priority {value} is outside 1 to {bound} in `{text}`")
-            }
-            EventKind::CircularEnabled => {
-                format!("`{text}` asks about a process whose answer depends on this one's")
-            }
-            EventKind::NotDeterministic => {
-                format!("`{text}` is not the only enabled option, in a `D_proctype`")
-            }
-            EventKind::BlockedInDStep => format!("`{text}` blocks inside a `d_step`"),
-            EventKind::EndlessSequence => {
-                let sequence = if command.in_d_step { "d_step" } else { "atomic" };
-                format!(
-                    "this `{sequence}` can loop for ever, and no other process would move again"
-                )
-            }
-        };
-        Failure {
-            message,
-            place: Some(self.sources.place(command.span)),
-            values,
-            waiting: Vec::new(),
-        }
-    }
-
-    fn deadlock(&mut self, state: &[u64]) -> Failure {
-        let mut view = View::new(&mut self.stepper, self.program, state);
-        let (mut stuck, mut count) = (Vec::new(), 0);
-        for (pid, process) in view.processes().to_vec().into_iter().enumerate() {
-            let proctype = &self.program.proctypes[process.proctype];
-            let location = &proctype.locations[process.location(state)];
-            count += usize::from(!location.labels.end);
-            for id in proctype.provided.into_iter().chain(location.commands()) {
-                if !matches!(self.program.commands[id].action, Action::Exit)
-                    && !(location.labels.end && Some(id) == proctype.provided)
-                {
-                    stuck.push((
-                        view.process_name(pid),
-                        id,
-                        view.values(&self.program.commands[id], pid),
-                    ));
-                }
-            }
-        }
-        let waiting = stuck
-            .into_iter()
-            .map(|(name, id, values)| core::Action { values, ..self.action(name, id) })
-            .collect();
-        let who =
-            if count == 1 { "1 process is".to_owned() } else { format!("{count} processes are") };
-        let message = format!("nothing can move, and {who} neither finished nor at an `end` label");
-        Failure { message, place: None, values: Vec::new(), waiting }
+        let line = Event::command_of(fault)
+            .map(|id| self.sources.place(self.program.commands[id].span).line);
+        let saved =
+            SavedRun { property: Some(fault.kind.property().to_owned()), line, ..self.saved() };
+        witness.failure =
+            Some(self.failure_like(&saved).filter(|(kind, _)| *kind == fault.kind)?.1);
+        Some((saved, witness))
     }
 }
-
-/// The step that was asked for cannot be taken.
-#[derive(Clone, Copy, Debug)]
-pub struct NotEnabled;

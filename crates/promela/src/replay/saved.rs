@@ -57,13 +57,14 @@ impl SavedRun {
     }
 
     /// Reads the text of its file.
-    pub fn from_json(text: &str) -> Result<Self, Diagnostic> {
+    pub fn from_json(text: &[u8]) -> Result<Self, Diagnostic> {
+        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
         let malformed = |error: serde_json::Error| {
             Diagnostic::new(format!("this is not a witness: {error}"))
                 .with_help("save one with `everyrun check --witness FILE`")
         };
         let File { format, version, .. } =
-            serde_json::from_str::<File<serde_json::Map<_, _>>>(text).map_err(malformed)?;
+            serde_json::from_slice::<File<()>>(text).map_err(malformed)?;
         if format != FORMAT {
             return Err(Diagnostic::new(format!(
                 "this is a `{format}`, not a witness for a Promela model"
@@ -74,6 +75,6 @@ impl SavedRun {
                 format!("this witness has version {version}, and this everyrun reads {VERSION}");
             return Err(Diagnostic::new(message).with_help("use a newer everyrun"));
         }
-        Ok(serde_json::from_str::<File<Self>>(text).map_err(malformed)?.run)
+        Ok(serde_json::from_slice::<File<Self>>(text).map_err(malformed)?.run)
     }
 }

@@ -153,7 +153,6 @@ impl<'a> Resolver<'a> {
             owner: self.current,
             hidden: declaration.hidden,
             rebinds_channel: false,
-            span: declaration.name.span,
         });
         self.storage().size += size;
         self.storage().variables.push(id);

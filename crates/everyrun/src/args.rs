@@ -1,0 +1,155 @@
+//! The command line.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use everyrun_core::Cause;
+
+/// Checks every run of a concurrent system.
+///
+/// Exit codes: 0 holds, 1 violated, 2 bad usage or input, 3 unknown.
+#[derive(Parser)]
+#[command(version)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print one JSON document instead of text
+    #[arg(long, global = true, display_order = 100)]
+    pub json: bool,
+    #[command(flatten)]
+    pub limits: Limits,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Does every run of this model satisfy its properties?
+    Check(Check),
+    /// Show one run of a model, picked at random or by hand
+    Simulate(Simulate),
+    /// Show a saved run
+    Replay(Replay),
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Limits")]
+pub struct Limits {
+    /// Threads to search with [default: every core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+    /// Give up after this long, such as 90s or 2h [default: never]
+    #[arg(long, global = true, value_name = "TIME", value_parser = duration)]
+    pub timeout: Option<Duration>,
+    /// Give up rather than use more, such as 500M or 4G [default: most of what is free]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = size)]
+    pub memory: Option<u64>,
+}
+
+#[derive(Args)]
+pub struct Model {
+    /// The model, which may be compressed as .gz, .xz or .zst
+    #[arg(value_name = "MODEL")]
+    pub path: PathBuf,
+    /// Its language [default: by its extension, or else promela]
+    #[arg(long)]
+    pub format: Option<Format>,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    pub defines: Vec<String>,
+    /// Look for included files here too
+    #[arg(short = 'I', value_name = "DIR")]
+    pub include_dirs: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    #[value(alias = "pml")]
+    Promela,
+}
+
+#[derive(Args)]
+pub struct Check {
+    #[command(flatten)]
+    pub model: Model,
+    #[command(flatten)]
+    pub selection: Selection,
+    /// Visit every state, and report exactly how many there are; checks safety only
+    #[arg(long)]
+    pub count: bool,
+    /// Search on after a violation, and list each failing statement once
+    #[arg(long)]
+    pub keep_going: bool,
+    /// Save the first counterexample, for `everyrun replay`
+    #[arg(long, value_name = "FILE")]
+    pub witness: Option<PathBuf>,
+    /// Search on, and save a counterexample for each violating state
+    #[arg(long, value_name = "DIR")]
+    pub witness_dir: Option<PathBuf>,
+    /// Exit with 0 when the verdict is unknown for these causes only
+    #[arg(long, value_name = "CAUSES", value_delimiter = ',', value_parser = cause())]
+    pub allow: Vec<Cause>,
+}
+
+#[derive(Args)]
+pub struct Selection {
+    /// Check only these properties; `safety` is assertions, deadlock and runtime-errors
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    pub only: Vec<String>,
+    /// Leave these properties out
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    pub skip: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Simulate {
+    #[command(flatten)]
+    pub model: Model,
+    /// The same seed gives the same run [default: a new one, which is printed]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Stop after this many steps [default: 10000, or 10000000 with --output-only]
+    #[arg(long, value_name = "N")]
+    pub steps: Option<usize>,
+    /// Ask which step to take wherever there is a choice
+    #[arg(short, long)]
+    pub interactive: bool,
+    /// Save the run, for `everyrun replay`
+    #[arg(long, value_name = "FILE")]
+    pub witness: Option<PathBuf>,
+    /// Print only what the model prints
+    #[arg(long, conflicts_with = "json")]
+    pub output_only: bool,
+}
+
+#[derive(Args)]
+pub struct Replay {
+    #[command(flatten)]
+    pub model: Model,
+    /// A run that --witness or --witness-dir saved
+    pub witness: PathBuf,
+    /// Print only what the model prints
+    #[arg(long, conflicts_with = "json")]
+    pub output_only: bool,
+}
+
+fn cause() -> impl TypedValueParser<Value = Cause> {
+    PossibleValuesParser::new(Cause::NAMES.map(|(_, name)| name)).try_map(|name| {
+        Cause::NAMES.iter().find(|it| it.1 == name).map(|it| it.0).ok_or("no such cause")
+    })
+}
+
+/// A bare number is in seconds.
+fn duration(text: &str) -> Result<Duration, String> {
+    match text.parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).map_err(|error| error.to_string()),
+        Err(_) => humantime::parse_duration(text).map_err(|error| error.to_string()),
+    }
+}
+
+fn size(text: &str) -> Result<u64, String> {
+    match parse_size::Config::new().with_binary().parse_size(text) {
+        Ok(bytes) if bytes >= 1 << 20 => Ok(bytes),
+        _ => Err("give at least 1M, with its unit, as in 500M or 4G".to_owned()),
+    }
+}

@@ -1,0 +1,58 @@
+//! Reading the user's files.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use everyrun_core::Diagnostic;
+use everyrun_promela::{Options, Promela};
+
+use crate::args::{Format, Model};
+use crate::{Errors, Result};
+
+/// The contents of a file, decompressed if its extension says so.
+pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>, Diagnostic> {
+    let mut bytes = Vec::new();
+    let read = open(path).and_then(|reader| reader.take(limit as u64 + 1).read_to_end(&mut bytes));
+    match read
+        .map_err(|error| Diagnostic::new(format!("cannot read {}: {error}", path.display())))?
+    {
+        length if length <= limit => Ok(bytes),
+        _ => Err(Diagnostic::new(format!(
+            "{} is over the limit of {} MiB",
+            path.display(),
+            limit >> 20
+        ))),
+    }
+}
+
+fn open(path: &Path) -> io::Result<Box<dyn Read>> {
+    let file = File::open(path)?;
+    Ok(match path.extension().map(OsStr::to_ascii_lowercase).as_deref().and_then(OsStr::to_str) {
+        Some("gz") => Box::new(flate2::read::MultiGzDecoder::new(file)),
+        Some("xz") => Box::new(liblzma::read::XzDecoder::new_multi_decoder(file)),
+        Some("zst") => Box::new(zstd::Decoder::new(file)?),
+        _ => Box::new(file),
+    })
+}
+
+impl Model {
+    /// Reads the model. What the command line says overrides the `recorded` options.
+    pub fn load(&self, mut recorded: Options) -> Result<Promela> {
+        let Format::Promela = self.format.unwrap_or(Format::Promela);
+        let name = |define: &str| define.split(['=', '(']).next().map(str::to_owned);
+        recorded.defines.retain(|old| self.defines.iter().all(|new| name(new) != name(old)));
+        let options = Options {
+            defines: [recorded.defines, self.defines.clone()].concat(),
+            include_dirs: [self.include_dirs.clone(), recorded.include_dirs].concat(),
+        };
+        let bytes = read(&self.path, everyrun_promela::SOURCE_BYTES)?;
+        Promela::load(&self.path, &bytes, &options).map_err(Errors)
+    }
+
+    /// The file as places name it.
+    pub fn file(&self) -> String {
+        self.path.display().to_string()
+    }
+}

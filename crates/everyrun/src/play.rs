@@ -1,0 +1,163 @@
+//! `everyrun simulate` and `everyrun replay`.
+
+use everyrun_core::{Diagnostic, Failure, FaultKind, Witness};
+use everyrun_promela::{Decision, NotEnabled, Options, Promela, Run, SavedRun};
+use everyrun_report::{self as report, Story};
+
+use crate::args::{Model, Replay, Simulate};
+use crate::watch::Watch;
+use crate::{Exit, Result, input, output, witnesses};
+
+const WITNESS_BYTES: usize = 2 << 30;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    Steps,
+    Output,
+    Json,
+}
+
+/// Shows a run as it goes.
+struct Player<'a> {
+    promela: &'a Promela,
+    run: Run<'a>,
+    form: Form,
+    file: String,
+    story: Story,
+    steps: usize,
+    /// Only for [`Form::Json`].
+    witness: Witness,
+}
+
+impl<'a> Player<'a> {
+    fn new(promela: &'a Promela, model: &Model, json: bool, output_only: bool) -> Self {
+        let form = match (json, output_only) {
+            (true, _) => Form::Json,
+            (_, true) => Form::Output,
+            _ => Form::Steps,
+        };
+        if !json {
+            output::notify(&report::warnings(promela.warnings()));
+        }
+        let (story, witness) = (Story::new(&model.file()), Witness::default());
+        Self { promela, run: promela.run(), form, file: model.file(), story, steps: 0, witness }
+    }
+
+    /// Takes a step. Returns whether anyone still reads.
+    fn take(&mut self, decision: Decision) -> Result<bool, Diagnostic> {
+        let step = self.run.take(decision).map_err(|NotEnabled| {
+            let (pid, number) = (decision.actor.pid, self.steps + 1);
+            Diagnostic::new(format!(
+                "the witness does not fit this model: process {pid} cannot take step {number}"
+            ))
+            .with_help("if the model has changed, run `everyrun check` again")
+        })?;
+        let Some(step) = step else { return Ok(true) };
+        self.steps += 1;
+        match self.form {
+            Form::Steps => return output::print(&self.story.step(self.steps, &step)),
+            Form::Output => return output::print_raw(&step.output),
+            Form::Json => self.witness.steps.push(step),
+        }
+        Ok(true)
+    }
+
+    /// Says how the run ends: with a failure, or else as `otherwise` has it.
+    fn finish(mut self, failure: Option<(FaultKind, Failure)>, otherwise: &str) -> Result<Exit> {
+        let (property, failure) = failure.map(|(kind, failure)| (kind.property(), failure)).unzip();
+        let ending = match property.zip(failure.as_ref()) {
+            Some((property, failure)) => {
+                format!("\n{}", report::failure(property, failure, &self.file))
+            }
+            None => {
+                format!("\nAfter {}, {otherwise}.\n", report::counted(self.steps as u64, "step"))
+            }
+        };
+        self.witness.failure = failure;
+        match self.form {
+            Form::Steps => _ = output::print(&ending)?,
+            Form::Output if property.is_some() || !self.run.choices().is_empty() => {
+                output::notify(&ending)
+            }
+            Form::Output => {}
+            Form::Json => {
+                _ = output::print_raw(&report::json::run(
+                    property,
+                    &self.witness,
+                    self.promela.warnings(),
+                ))?
+            }
+        }
+        Ok(if property.is_some() { Exit::Violated } else { Exit::Success })
+    }
+
+    /// Asks the user which step to take. `None` means none.
+    fn ask(&mut self, choices: &[Decision]) -> Option<Decision> {
+        let steps = choices.iter().filter_map(|&choice| self.run.preview(choice).ok());
+        let menu: String =
+            steps.zip(1..).map(|(step, number)| self.story.step(number, &step)).collect();
+        output::notify(&format!("\nThese steps can be taken:\n{menu}"));
+        loop {
+            output::notify(&format!("Which, from 1 to {}, or q to stop? ", choices.len()));
+            let line = std::io::stdin().lines().next()?.ok().filter(|line| line.trim() != "q")?;
+            let index = line.trim().parse::<usize>().ok().and_then(|number| number.checked_sub(1));
+            if let Some(&choice) = index.and_then(|index| choices.get(index)) {
+                return Some(choice);
+            }
+        }
+    }
+}
+
+pub fn simulate(args: &Simulate, json: bool, watch: &Watch) -> Result<Exit> {
+    let promela = args.model.load(Options::default())?;
+    args.witness
+        .iter()
+        .try_for_each(|path| witnesses::check_destination(path, &args.model.path))?;
+    let mut player = Player::new(&promela, &args.model, json, args.output_only);
+    let seed = args.seed.unwrap_or_else(|| fastrand::u64(..1_000_000));
+    if args.seed.is_none() && !args.interactive && !args.output_only {
+        output::notify(&format!("To see this run again, add --seed {seed}\n"));
+    }
+    let mut random = fastrand::Rng::with_seed(seed);
+    let limit = args.steps.unwrap_or(if args.output_only { 10_000_000 } else { 10_000 });
+    let (failure, ending) = loop {
+        let (failure, choices) = (player.run.failures().into_iter().next(), player.run.choices());
+        let choice = match choices[..] {
+            _ if failure.is_some() => break (failure, ""),
+            [] => break (None, "every process has finished or is at an `end` label"),
+            _ if player.steps >= limit => break (None, "the run is cut off; --steps allows more"),
+            _ if watch.budget.check().is_err() => break (None, "time or memory has run out"),
+            [_, _, ..] if args.interactive => player.ask(&choices),
+            _ => Some(choices[random.u32(..choices.len() as u32) as usize]),
+        };
+        if choice.map(|choice| player.take(choice)).transpose()? != Some(true) {
+            break (None, "the run is stopped");
+        }
+    };
+    let property = failure.as_ref().map(|(kind, _)| kind.property().to_owned());
+    args.witness.iter().try_for_each(|path| {
+        witnesses::save(path, &SavedRun { property: property.clone(), ..player.run.saved() })
+    })?;
+    player.finish(failure, ending)
+}
+
+pub fn replay(args: &Replay, json: bool, watch: &Watch) -> Result<Exit> {
+    let saved =
+        SavedRun::from_json(&input::read(&args.witness, WITNESS_BYTES)?).map_err(|error| {
+            Diagnostic {
+                message: format!("{}: {}", args.witness.display(), error.message),
+                ..error
+            }
+        })?;
+    let recorded =
+        Options { defines: saved.defines.clone(), include_dirs: saved.include_dirs.clone() };
+    let promela = args.model.load(recorded)?;
+    let mut player = Player::new(&promela, &args.model, json, args.output_only);
+    for &decision in &saved.steps {
+        if watch.budget.check().is_err() || !player.take(decision)? {
+            return player.finish(None, "the replay is cut short").map(|_| Exit::Unknown);
+        }
+    }
+    let failure = player.run.failure_like(&saved);
+    player.finish(failure, "the saved run ends, and nothing fails there")
+}

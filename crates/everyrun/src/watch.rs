@@ -1,0 +1,126 @@
+//! Watches the clock, the memory and Ctrl-C, and shows progress.
+
+use std::io::IsTerminal;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use everyrun_core::{Budget, Cause};
+use everyrun_report as report;
+use indicatif::{ProgressBar, ProgressStyle};
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+
+use crate::args::Limits;
+use crate::{Exit, output};
+
+const TICK: Duration = Duration::from_millis(50);
+/// A search that ends sooner shows no live line.
+const QUIET: Duration = Duration::from_millis(400);
+/// The time between lines of progress, where they cannot be overwritten.
+const LINE_EVERY: Duration = Duration::from_secs(10);
+/// The memory that the program takes besides the search.
+const OVERHEAD: u64 = 16 << 20;
+
+pub struct Watch {
+    pub budget: Budget,
+    started: Instant,
+    /// Present while progress is to be shown.
+    display: Arc<Mutex<Option<Display>>>,
+}
+
+enum Display {
+    Live(ProgressBar),
+    Lines { next: Duration },
+}
+
+/// This process's memory, and what more the machine and its cgroup could give it.
+struct Memory {
+    used: u64,
+    free: u64,
+}
+
+impl Memory {
+    fn measure(system: &mut Option<System>) -> Self {
+        let Some(system) = system else { return Self { used: 0, free: 1 << 40 } };
+        system.refresh_memory();
+        let process = sysinfo::get_current_pid().ok().and_then(|pid| {
+            let kind = ProcessRefreshKind::nothing().without_tasks().with_memory();
+            system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, kind);
+            system.process(pid)
+        });
+        let (used, cgroup) = process.map_or((0, None), |it| (it.memory(), it.cgroup_limits()));
+        // A cgroup's own figure for what is free counts cached files as used.
+        let in_cgroup = cgroup.map_or(u64::MAX, |it| it.total_memory.saturating_sub(it.rss));
+        Self { used, free: system.available_memory().min(in_cgroup) }
+    }
+}
+
+impl Watch {
+    pub fn start(limits: &Limits) -> Self {
+        let (started, mut system) = (Instant::now(), System::new().ok());
+        let free = Memory::measure(&mut system).free;
+        let limit = limits.memory.unwrap_or(u64::MAX).min(free / 10 * 9);
+        let budget = Budget::new(limit - (OVERHEAD + limit / 64).min(limit / 2));
+        let this = || Self { budget: budget.clone(), started, display: Arc::default() };
+        let (watch, timeout) = (this(), limits.timeout.unwrap_or(Duration::MAX));
+        let watcher = Self { display: Arc::clone(&watch.display), ..this() };
+        std::thread::spawn(move || {
+            loop {
+                std::thread::sleep(TICK);
+                let now = Memory::measure(&mut system);
+                // Engines keep to the budget. This catches what they do not count, and other programs.
+                if now.used > limit || now.free < free / 32 {
+                    watcher.budget.stop(Cause::Memory);
+                }
+                if watcher.elapsed() >= timeout {
+                    watcher.budget.stop(Cause::Time);
+                }
+                watcher.show_progress();
+            }
+        });
+        watch
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.started.elapsed()
+    }
+
+    /// From now on the first Ctrl-C ends the search in good order, and the second ends the program.
+    pub fn catch_interrupts(&self) {
+        let (budget, again) = (self.budget.clone(), AtomicBool::new(false));
+        // Without a handler Ctrl-C still ends the program, and never with `holds`.
+        _ = ctrlc::set_handler(move || match again.swap(true, Relaxed) {
+            false => budget.stop(Cause::Interrupt),
+            true => std::process::exit(Exit::Unknown as i32),
+        });
+    }
+
+    /// Shows progress for as long as `work` runs.
+    pub fn showing_progress<T>(&self, work: impl FnOnce() -> T) -> T {
+        let set = |display| *self.display.lock().unwrap_or_else(PoisonError::into_inner) = display;
+        set(Some(match std::io::stderr().is_terminal() {
+            true => {
+                let style =
+                    ProgressStyle::with_template("{wide_msg}").expect("the template is valid");
+                Display::Live(ProgressBar::no_length().with_style(style))
+            }
+            false => Display::Lines { next: LINE_EVERY },
+        }));
+        let result = work();
+        set(None);
+        result
+    }
+
+    fn show_progress(&self) {
+        let elapsed = self.elapsed();
+        let line = || report::progress(self.budget.progress(), elapsed);
+        match &mut *self.display.lock().unwrap_or_else(PoisonError::into_inner) {
+            Some(Display::Live(bar)) if elapsed >= QUIET => bar.set_message(line()),
+            Some(Display::Lines { next }) if elapsed >= *next => {
+                *next += LINE_EVERY;
+                output::notify(&(line() + "\n"));
+            }
+            _ => {}
+        }
+    }
+}

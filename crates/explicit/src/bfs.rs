@@ -1,0 +1,230 @@
+//! Breadth-first search, one level at a time, on all threads.
+//!
+//! The store is also the queue: a level is a list of ranges of ids. A level is worked through in
+//! *rounds*. Within a round threads only insert, and between rounds the table may grow.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use crossbeam_utils::CachePadded;
+use everyrun_core::{Budget, Cause, Lease, Model, Stats, Successors};
+use rayon::prelude::*;
+
+use crate::store::{Batch, Id, Store, Writer};
+
+/// The states that a thread takes from a level at a time.
+const PIECE: Id = 64;
+/// A level with fewer states is quicker on one thread.
+pub const WIDE: usize = 256;
+/// Successors are inserted once they fill this many words, while they are still in the cache.
+const BUFFER_WORDS: usize = 2048;
+
+/// What a search is for. Each thread has its own.
+pub trait Observer: Send {
+    /// A state was expanded. Its successors are the last in `out`, and its faults the only ones.
+    fn expanded(&mut self, id: Id, state: &[u64], out: &mut Successors) -> Result<(), Cause>;
+}
+
+pub struct Bfs<'a, M: Model, O> {
+    pub model: &'a M,
+    pub store: Store,
+    pub levels: Levels,
+    budget: &'a Budget,
+    workers: Vec<CachePadded<Worker<M::Scratch, O>>>,
+    pieces: Vec<Range<Id>>,
+}
+
+/// The ids at each distance from the start.
+pub struct Levels {
+    ranges: Vec<Range<Id>>,
+    /// Where each level's ranges end.
+    ends: Vec<u32>,
+    lease: Lease,
+}
+
+impl Levels {
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    fn ranges(&self, level: usize) -> &[Range<Id>] {
+        let start = level.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.ranges[start as usize..self.ends[level] as usize]
+    }
+
+    /// The number of states in a level.
+    pub fn width(&self, level: usize) -> usize {
+        self.ranges(level).iter().map(Range::len).sum()
+    }
+
+    /// A level, in parts that suit one thread.
+    pub fn pieces(&self, level: usize) -> impl Iterator<Item = Range<Id>> {
+        self.ranges(level).iter().flat_map(|range| {
+            range
+                .clone()
+                .step_by(PIECE as usize)
+                .map(|start| start..start + PIECE.min(range.end - start))
+        })
+    }
+}
+
+struct Worker<S, O> {
+    scratch: S,
+    observer: O,
+    writer: Writer,
+    batch: Batch,
+    buffer: Vec<u64>,
+    /// What this thread has taken and not expanded.
+    piece: Range<Id>,
+    /// Successors, of which those from `inserted` on wait for the store.
+    out: Successors,
+    inserted: usize,
+    transitions: u64,
+}
+
+/// What the threads share in a round.
+struct Round<'a, M> {
+    model: &'a M,
+    store: &'a Store,
+    budget: &'a Budget,
+    pieces: &'a [Range<Id>],
+    taken: &'a AtomicUsize,
+    depth: u64,
+}
+
+impl<'a, M: Model, O: Observer> Bfs<'a, M, O> {
+    pub fn new(model: &'a M, budget: &'a Budget, observer: impl Fn() -> O) -> Result<Self, Cause> {
+        let worker = |_| Worker {
+            scratch: model.scratch(budget),
+            observer: observer(),
+            writer: Writer::default(),
+            batch: Batch::default(),
+            buffer: Vec::new(),
+            piece: 0..0,
+            out: Successors::default(),
+            inserted: 0,
+            transitions: 0,
+        };
+        let threads = rayon::current_num_threads();
+        Ok(Self {
+            model,
+            store: Store::new(threads, budget)?,
+            levels: Levels { ranges: Vec::new(), ends: Vec::new(), lease: budget.lease() },
+            budget,
+            workers: (0..threads).map(worker).map(CachePadded::new).collect(),
+            pieces: Vec::new(),
+        })
+    }
+
+    /// Makes the first level of the initial states. The observer sees them as the successors of an
+    /// empty state with id 0.
+    pub fn start(&mut self) -> Result<(), Cause> {
+        let Worker { scratch, observer, out, .. } = &mut *self.workers[0];
+        self.model.initial(scratch, out);
+        observer.expanded(0, &[], out)?;
+        self.make_level(false)?;
+        self.workers[0].transitions = 0;
+        Ok(())
+    }
+
+    /// The number of states in the last level, which have yet to be expanded.
+    pub fn frontier(&self) -> usize {
+        self.levels.width(self.levels.len() - 1)
+    }
+
+    /// Expands the last level, which makes the next.
+    pub fn advance(&mut self) -> Result<(), Cause> {
+        self.pieces.clear();
+        self.pieces.extend(self.levels.pieces(self.levels.len() - 1));
+        self.make_level(self.frontier() >= WIDE)
+    }
+
+    fn make_level(&mut self, in_parallel: bool) -> Result<(), Cause> {
+        let Self { model, store, levels, budget, workers, pieces } = self;
+        let workers = if in_parallel { &mut workers[..] } else { &mut workers[..1] };
+        let (taken, depth) = (CachePadded::new(AtomicUsize::new(0)), levels.len() as u64);
+        loop {
+            let round = Round { model: *model, store, budget, pieces, taken: &taken, depth };
+            let finished = match workers {
+                [only] => only.work(&round)?,
+                _ => workers
+                    .par_iter_mut()
+                    .with_max_len(1)
+                    .map(|it| it.work(&round))
+                    .try_reduce(|| true, |a, b| Ok(a && b))?,
+            };
+            if finished {
+                break;
+            }
+            store.grow()?;
+        }
+        for range in workers.iter_mut().flat_map(|worker| worker.writer.take_written()) {
+            levels.lease.push(&mut levels.ranges, range)?;
+        }
+        levels.lease.push(&mut levels.ends, levels.ranges.len() as u32)?;
+        // A model cuts an expansion short when the budget is spent.
+        budget.check()
+    }
+
+    pub fn observers(&mut self) -> impl Iterator<Item = &mut O> {
+        self.workers.iter_mut().map(|worker| &mut worker.observer)
+    }
+
+    pub fn stats(&self) -> Stats {
+        let deepest = (0..self.levels.len()).rfind(|&level| self.levels.width(level) > 0);
+        Stats {
+            states: self.store.len() as u64,
+            transitions: self.workers.iter().map(|worker| worker.transitions).sum(),
+            depth: deepest.unwrap_or(0) as u64,
+        }
+    }
+}
+
+impl<S, O: Observer> Worker<S, O> {
+    /// Returns true when the level has nothing left for this thread, and false when the store is
+    /// crowded.
+    fn work<M: Model<Scratch = S>>(&mut self, round: &Round<M>) -> Result<bool, Cause> {
+        let mut unreported = Stats { depth: round.depth, ..Stats::default() };
+        let finished = loop {
+            if self.inserted == self.out.states.end() && !self.refill(round)? {
+                break true;
+            }
+            if round.store.is_crowded() {
+                break false;
+            }
+            let Self { writer, batch, out, inserted, .. } = self;
+            *inserted = round.store.insert_batch(writer, batch, &out.states, *inserted)?;
+            self.transitions += batch.ids.len() as u64;
+            unreported.states += batch.new as u64;
+            unreported.transitions += batch.ids.len() as u64;
+            if unreported.transitions >= 1 << 12 {
+                round.budget.report(unreported);
+                (unreported.states, unreported.transitions) = (0, 0);
+            }
+        };
+        round.budget.report(unreported);
+        Ok(finished)
+    }
+
+    /// Expands states until the buffer is full. Returns false if that gives nothing to insert.
+    fn refill<M: Model<Scratch = S>>(&mut self, round: &Round<M>) -> Result<bool, Cause> {
+        self.out.clear();
+        self.inserted = 0;
+        round.budget.check()?;
+        while self.out.states.end() < BUFFER_WORDS {
+            let Some(id) = self.piece.next() else {
+                round.budget.check()?;
+                match round.pieces.get(round.taken.fetch_add(1, Relaxed)) {
+                    Some(piece) => self.piece = piece.clone(),
+                    None => break,
+                }
+                continue;
+            };
+            let state = round.store.get(id, &mut self.buffer);
+            self.out.faults.clear();
+            round.model.expand(state, &mut self.scratch, &mut self.out);
+            self.observer.expanded(id, state, &mut self.out)?;
+        }
+        Ok(!self.out.states.is_empty())
+    }
+}

@@ -1,0 +1,95 @@
+//! Packs states to the bits that have been seen to vary.
+//!
+//! Most bits of a state are the same in every state: a `byte` that counts to 5 has five of them.
+//! Nothing is declared or analysed. A codec is widened when a state does not fit it, and states
+//! that were packed with the old one keep it.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use everyrun_core::state_words;
+
+use super::bits::Bits;
+
+/// How one word of a state is packed: which bits vary, what the others are, and the position in
+/// the packed state, in bits, of the varying ones. They never straddle two packed words.
+pub type Field = [u64; 3];
+
+/// A codec as the arena holds it, for every thread to read.
+#[derive(Clone, Copy)]
+pub struct Decoder<'a>(pub &'a [[AtomicU64; 3]]);
+
+impl Decoder<'_> {
+    #[inline(always)]
+    fn words(self, bits: Bits, packed: &[AtomicU64]) -> impl Iterator<Item = u64> {
+        self.0.iter().map(move |[mask, fixed, position]| {
+            let position = position.load(Relaxed);
+            let field = packed[position as usize / 64].load(Relaxed) >> (position % 64);
+            bits.deposit(field, mask.load(Relaxed)) | fixed.load(Relaxed)
+        })
+    }
+
+    /// Whether `packed` holds `state`. Their first words settle whether they are equally long.
+    #[inline(always)]
+    pub fn holds(self, bits: Bits, packed: &[AtomicU64], state: &[u64]) -> bool {
+        self.words(bits, packed).zip(state).fold(0, |differ, (a, b)| differ | (a ^ b)) == 0
+    }
+
+    /// Unpacks into the start of `buffer`.
+    #[inline(always)]
+    pub fn unpack<'b>(
+        self,
+        bits: Bits,
+        packed: &[AtomicU64],
+        buffer: &'b mut Vec<u64>,
+    ) -> &'b [u64] {
+        buffer.resize(self.0.len().max(buffer.len()), 0);
+        buffer.iter_mut().zip(self.words(bits, packed)).for_each(|(to, word)| *to = word);
+        &buffer[..state_words(buffer[0])]
+    }
+}
+
+/// One thread's current codec.
+#[derive(Default)]
+pub struct Encoder {
+    pub fields: Vec<Field>,
+    /// The last state that was packed. Its length is that of every packed state.
+    pub packed: Vec<u64>,
+}
+
+impl Encoder {
+    /// Packs `state` and returns whether it fits.
+    #[inline(always)]
+    pub fn pack(&mut self, bits: Bits, state: &[u64]) -> bool {
+        let mut strays = 0;
+        self.packed.fill(0);
+        for (&[mask, fixed, position], word) in self.fields.iter().zip(state) {
+            strays |= (word & !mask) ^ fixed;
+            self.packed[position as usize / 64] |= bits.extract(*word, mask) << (position % 64);
+        }
+        strays == 0 && state.len() <= self.fields.len()
+    }
+
+    /// Makes `state` fit, and lays the fields out by best-fit decreasing.
+    pub fn widen(&mut self, state: &[u64]) {
+        let known = self.fields.len().min(state.len());
+        self.fields.extend(state[known..].iter().map(|&word| [0, word, 0]));
+        for ([mask, fixed, _], word) in self.fields.iter_mut().zip(state) {
+            *mask |= word ^ *fixed;
+            *fixed &= !*mask;
+        }
+        let mut varying: Vec<_> = self.fields.iter_mut().filter(|[mask, ..]| *mask != 0).collect();
+        varying.sort_by_key(|[mask, ..]| mask.count_zeros());
+        // By the number of bits that they have left: the packed words.
+        let mut open = [const { Vec::new() }; 65];
+        let mut words = 0;
+        for [mask, _, position] in varying {
+            let size = mask.count_ones() as usize;
+            let fit = (size..64).find_map(|room| Some((room, open[room].pop()?)));
+            let (room, word) = fit.unwrap_or((64, words));
+            words = words.max(word + 1);
+            *position = (64 * word + 64 - room) as u64;
+            open[room - size].push(word);
+        }
+        self.packed.resize(words.max(1), 0);
+    }
+}

@@ -1,0 +1,116 @@
+//! Outcomes for people.
+
+use std::fmt::Write;
+use std::time::Duration;
+
+use annotate_snippets::Level;
+use anstyle::{AnsiColor, Style};
+use everyrun_core::{Diagnostic, Failure, Outcome, Stats, Value, Verdict, Witness};
+use thousands::Separable;
+
+use crate::{Story, snippet};
+
+pub const FAINT: Style = Style::new().dimmed();
+/// Of a longer run, only the end is shown.
+const MOST_STEPS: usize = 1000;
+
+/// Text from the input, made unable to steer a terminal.
+pub fn inert(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character.is_control() && character != '\t' {
+            true => shown.extend(character.escape_default()),
+            false => shown.push(character),
+        }
+    }
+    shown
+}
+
+/// Such as `1 state` or `1,024 states`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", count.separate_with_commas(), if count == 1 { "" } else { "s" })
+}
+
+/// One line on a search that has taken `elapsed`.
+pub fn progress(Stats { states, transitions, depth }: Stats, elapsed: Duration) -> String {
+    let (states, transitions) = (counted(states, "state"), counted(transitions, "transition"));
+    format!(
+        "{states}, {transitions}, depth {}, {:.2} s",
+        depth.separate_with_commas(),
+        elapsed.as_secs_f64()
+    )
+}
+
+/// The counterexamples and then the verdicts, for the model in `file`.
+pub fn outcome(outcome: &Outcome, file: &str, elapsed: Duration) -> String {
+    let mut text = String::new();
+    for property in &outcome.properties {
+        text.extend(property.witnesses.iter().map(|it| witness(&property.name, it, file)));
+    }
+    let width = outcome.properties.iter().map(|it| it.name.chars().count()).max().unwrap_or(0);
+    for property in &outcome.properties {
+        let colour = match property.verdict {
+            Verdict::Holds => AnsiColor::Green,
+            Verdict::Violated => AnsiColor::Red,
+            Verdict::Unknown(_) => AnsiColor::Yellow,
+        };
+        let (style, verdict) = (colour.on_default().bold(), property.verdict.name());
+        let (name, reason) = (inert(&property.name), inert(&property.reason));
+        _ = write!(text, "{style}{verdict:8}{style:#}  {name:width$}  {reason}");
+        if let Verdict::Unknown(cause) = property.verdict {
+            _ = write!(text, " {FAINT}[{}]{FAINT:#}", cause.name());
+        }
+        text.push('\n');
+    }
+    text + &format!("{FAINT}{}{FAINT:#}\n", progress(outcome.stats, elapsed))
+}
+
+fn values(values: &[Value]) -> String {
+    values
+        .iter()
+        .map(|Value { name, value }| format!("{name} = {value}"))
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+/// How `property` fails at the end of a run of the model in `file`.
+pub fn failure(property: &str, failure: &Failure, file: &str) -> String {
+    let message = format!("{property}: {}", failure.message);
+    let diagnostic = Diagnostic { place: failure.place.clone(), ..Diagnostic::new(message) };
+    let mut text =
+        snippet::render(Level::ERROR.with_name("violated"), &diagnostic, &values(&failure.values));
+    if !failure.waiting.is_empty() {
+        let mut story = Story::new(file);
+        failure.waiting.iter().for_each(|action| story.measure(action));
+        text += "What each process waits for:\n";
+        text.extend(failure.waiting.iter().map(|it| story.row("", it, &values(&it.values))));
+        text.push('\n');
+    }
+    text
+}
+
+fn witness(property: &str, witness: &Witness, file: &str) -> String {
+    let mut text: String = witness.failure.iter().map(|it| failure(property, it, file)).collect();
+    let total = witness.steps_omitted + witness.steps.len();
+    let length = counted(total as u64, "step");
+    text += &match (total, witness.shortest) {
+        (0, _) => "This is so before any step.\n".to_owned(),
+        (_, true) => format!("A shortest run that shows it, in {length}:\n"),
+        (_, false) => format!("A run that shows it, in {length}; it may not be the shortest:\n"),
+    };
+    let shown = &witness.steps[witness.steps.len().saturating_sub(MOST_STEPS)..];
+    if shown.len() < total {
+        let hidden = counted((total - shown.len()) as u64, "step");
+        _ = writeln!(
+            text,
+            "  ...  {hidden}; to see them, save the run with --witness and replay it"
+        );
+    }
+    let mut story = Story::new(file);
+    let actions = shown.iter().flat_map(|step| std::iter::once(&step.action).chain(&step.partner));
+    actions.for_each(|action| story.measure(action));
+    text.extend(
+        shown.iter().zip(total - shown.len() + 1..).map(|(step, number)| story.step(number, step)),
+    );
+    text + "\n"
+}
