@@ -104,6 +104,7 @@ impl Pan {
         if !translated.status.success() {
             return Ok(Outcome::Failed(translated.describe()));
         }
+        self.keep_whole_frames()?;
         let mut compile = Command::new(recipe.compiler);
         compile.args(&recipe.compiler_flags).args(["-w", "-o", "pan", "pan.c"]);
         let compiled = child::run(compile.current_dir(&self.directory), None)?;
@@ -111,6 +112,21 @@ impl Pan {
             return Ok(Outcome::Failed(compiled.describe()));
         }
         Ok(self.run(flags, limit)?.0)
+    }
+
+    /// SPIN trims the padding from each process's frame, and forgets the byte that a priority takes.
+    /// The last local then falls out of the state, so states are missed. This keeps the padding.
+    fn keep_whole_frames(&self) -> Result<()> {
+        let path = self.directory.join("pan.h");
+        let header = std::fs::read_to_string(&path)?;
+        if header.contains("#define HAS_PRIORITY") {
+            let untrimmed = |line: &str| match line.strip_prefix("#define Air") {
+                Some(rest) => format!("#define Air{} 0\n", rest.split('\t').next().unwrap_or(rest)),
+                None => format!("{line}\n"),
+            };
+            std::fs::write(path, header.lines().map(untrimmed).collect::<String>())?;
+        }
+        Ok(())
     }
 
     pub fn run(&self, flags: &[String], limit: Option<Duration>) -> Result<(Outcome, Cost)> {

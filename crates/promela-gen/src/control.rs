@@ -190,9 +190,24 @@ impl Generator {
         }
         // SPIN refuses a remote reference here.
         let residents = std::mem::take(&mut self.residents);
-        let body = self.two_or_more(inner);
+        let statements = [self.d_step_opening(inner), self.sequence(inner.next(), 3)];
         self.residents = residents;
-        Some(braced("d_step", &body))
+        Some(braced("d_step", &self.join(&statements)))
+    }
+
+    /// SPIN misjudges whether a `d_step` is enabled unless it opens in one of these ways.
+    fn d_step_opening(&mut self, context: Context) -> String {
+        match self.between(0, 2) {
+            0 => self.guard(context),
+            1 => format!("{} = {}", self.target(), self.small_value()),
+            _ => {
+                let guards = [self.guard(context), self.guard(context)];
+                let otherwise = self.uses(Feature::Else, 50).then(|| "else".to_owned());
+                let guards = guards.into_iter().chain(otherwise);
+                let choices: Vec<_> = guards.map(|guard| self.led_by(guard, context)).collect();
+                options("if", &choices)
+            }
+        }
     }
 
     fn two_or_more(&mut self, context: Context) -> String {
@@ -202,9 +217,11 @@ impl Generator {
 
     pub(crate) fn unless(&mut self, context: Context) -> Option<String> {
         let inner = self.nest(context).filter(|_| !context.in_d_step)?;
-        let main = self.two_or_more(inner);
+        let main = self.two_or_more(Context { in_unless: true, ..inner });
         let guard = self.guard(inner);
         let escape = self.led_by(guard, inner);
-        Some(braced(&format!("{} unless", braced("", &main)), &escape))
+        // SPIN forgets that the outer escape goes first if the inner has a label or opens a block.
+        let lead = if context.in_unless { "skip;\n" } else { "" };
+        Some(braced(&format!("{lead}{} unless", braced("", &main)), &escape))
     }
 }

@@ -56,7 +56,11 @@ const CONDITIONS: &[Rule<String>] = &[
     (6, Some(Feature::Last), |g, _| {
         Some(format!("_last {} {}", g.one_of(["==", "!="]), g.one_of(["0", "1", "_pid"])))
     }),
-    (10, Some(Feature::Enabled), |g, _| Some(format!("enabled({})", g.resident_pid()?))),
+    (10, Some(Feature::Enabled), |g, _| {
+        // SPIN misjudges a process that itself asks, or that stands at an `else`.
+        let has_else = g.has(Feature::Else) || g.has(Feature::For);
+        (!has_else && g.resident_pid().is_some()).then(|| "enabled(0)".to_owned())
+    }),
     (4, Some(Feature::Priorities), |g, _| {
         let getter = format!("get_priority({})", g.safe_pid());
         Some(format!("{} != {}", g.one_of([&getter, "_priority"]), g.between(1, 3)))

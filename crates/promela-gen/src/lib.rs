@@ -9,6 +9,7 @@
 //! - overflows an `int` or shifts by a bad amount,
 //! - refers to a process, or to the channel of a process, that may have been removed,
 //! - has a receive that SPIN cannot undo when it backtracks,
+//! - meets one of the defects of SPIN that `docs/promela.md` lists,
 //! - keeps a value in a `hidden` variable from one step to the next,
 //! - loops for ever inside `atomic` or `d_step`, or creates processes without bound.
 //!

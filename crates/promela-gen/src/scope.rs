@@ -141,6 +141,7 @@ pub(crate) struct Context {
     pub(crate) repeats: bool,
     pub(crate) in_atomic: bool,
     pub(crate) in_d_step: bool,
+    pub(crate) in_unless: bool,
     /// Its text may be expanded several times, so it cannot declare a label.
     pub(crate) in_inline: bool,
     pub(crate) must_not_block: bool,

@@ -76,7 +76,7 @@ impl Lower<'_> {
             }
             _ => {}
         }
-        if self.program.uses.last {
+        if self.program.uses.last && !command.mid_step {
             self.code.store(self.at(0, layout::LAST), 1, self.env.pid);
         }
         self.reset(self.env.frame, &command.resets);

@@ -17,6 +17,7 @@ pub struct Scalar {
 pub enum ScalarKind {
     Unsigned,
     Signed,
+    Bit,
     Bool,
     /// With the index of the subtype.
     Mtype(usize),
@@ -37,6 +38,14 @@ impl Scalar {
     /// message's only field, and models can tell, since a 2 stored there stays 2.
     pub fn widened(self) -> Self {
         Self { bits: self.bits.max(8), ..self }
+    }
+
+    /// The opposite, for a field of a message that has several.
+    pub fn narrowed(self) -> Self {
+        match self.kind {
+            ScalarKind::Bit | ScalarKind::Bool => Self { bits: 1, ..self },
+            _ => self,
+        }
     }
 }
 

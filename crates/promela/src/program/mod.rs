@@ -163,6 +163,8 @@ pub struct Command {
     /// Whether the process keeps control at the target, as in an `atomic` or a `d_step`.
     pub continues: bool,
     pub in_d_step: bool,
+    /// Whether the target is inside a `d_step`, so that the step is not over.
+    pub mid_step: bool,
     pub span: Span,
     /// How to show it, when it has no text of its own.
     pub text: Option<String>,
@@ -180,6 +182,7 @@ impl Command {
             target: 0,
             continues: false,
             in_d_step: false,
+            mid_step: false,
             span,
             text: None,
             silent: false,

@@ -88,7 +88,7 @@ impl<'a> Resolver<'a> {
     fn ty(&mut self, ty: &ast::Type) -> Resolved<Type> {
         let scalar = |bits, kind| Type::Scalar(Scalar { bits, kind });
         Ok(match ty {
-            ast::Type::Bit => scalar(1, ScalarKind::Unsigned),
+            ast::Type::Bit => scalar(1, ScalarKind::Bit),
             ast::Type::Bool => scalar(1, ScalarKind::Bool),
             ast::Type::Byte => Type::Scalar(Scalar::BYTE),
             ast::Type::Short => Type::Scalar(Scalar::SHORT),
@@ -330,7 +330,7 @@ impl<'a> Resolver<'a> {
         for ty in types {
             let ty = self.ty(ty)?;
             for (_, scalar) in self.program.scalars(ty) {
-                channel.fields.push((channel.message_size, scalar));
+                channel.fields.push((channel.message_size, scalar.narrowed()));
                 channel.message_size += scalar.size();
             }
             self.check_field_count(channel.fields.len(), span)?;

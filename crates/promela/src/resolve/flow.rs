@@ -174,8 +174,9 @@ impl Flow<'_, '_> {
             continues = d_step.continues;
             target = self.settle(d_step.next.expect("the process's exit comes last"), continues)?;
         }
-        continues |= self.graph.nodes[target].d_step != 0;
-        self.resolver.program.commands[command].continues = continues;
+        let source = &mut self.resolver.program.commands[command];
+source.mid_step = self.graph.nodes[target].d_step != 0;
+source.continues = continues || source.mid_step;
         self.steps.insert(node, Step { command, target });
         Ok(Step { command, target })
     }

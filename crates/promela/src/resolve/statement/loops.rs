@@ -174,10 +174,6 @@ impl Builder<'_, '_> {
     ) -> Resolved<NodeId> {
         let counter = self.counter(variable)?;
         Ok(match (self.bound(low)?, self.bound(high)?) {
-            (Bound(Expr::Constant(low), _), Bound(Expr::Constant(high), _)) if low > high => {
-                let message = format!("there is no value from {low} to {high}");
-                return Err(self.resolver.error(span, message, "put the smaller bound first"));
-            }
             (Bound(Expr::Constant(low), _), Bound(Expr::Constant(high), _)) if literal => self
                 .selection(span, false, sequence, |this| {
                     let option = |value| {
