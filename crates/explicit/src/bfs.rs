@@ -21,8 +21,14 @@ const BUFFER_WORDS: usize = 2048;
 
 /// What a search is for. Each thread has its own.
 pub trait Observer: Send {
-    /// A state was expanded. Its successors are the last in `out`, and its faults the only ones.
-    fn expanded(&mut self, id: Id, state: &[u64], out: &mut Successors) -> Result<(), Cause>;
+    /// A state was expanded. `out` has its faults, and from position `start` on its successors.
+    fn expanded(
+        &mut self,
+        id: Id,
+        state: &[u64],
+        out: &mut Successors,
+        start: usize,
+    ) -> Result<(), Cause>;
 }
 
 pub struct Bfs<'a, M: Model, O> {
@@ -119,9 +125,10 @@ impl<'a, M: Model, O: Observer> Bfs<'a, M, O> {
     /// Makes the first level of the initial states. The observer sees them as the successors of an
     /// empty state with id 0.
     pub fn start(&mut self) -> Result<(), Cause> {
-        let Worker { scratch, observer, out, .. } = &mut *self.workers[0];
+        let Worker { scratch, observer, out, batch, .. } = &mut *self.workers[0];
         self.model.initial(scratch, out);
-        observer.expanded(0, &[], out)?;
+        observer.expanded(0, &[], out, 0)?;
+        out.states.iter().for_each(|state| self.store.announce(batch, state));
         self.make_level(false)?;
         self.workers[0].transitions = 0;
         Ok(())
@@ -221,9 +228,13 @@ impl<S, O: Observer> Worker<S, O> {
                 continue;
             };
             let state = round.store.get(id, &mut self.buffer);
+            let start = self.out.states.end();
             self.out.faults.clear();
             round.model.expand(state, &mut self.scratch, &mut self.out);
-            self.observer.expanded(id, state, &mut self.out)?;
+            self.observer.expanded(id, state, &mut self.out, start)?;
+            for (_, successor) in self.out.states.positions_from(start) {
+                round.store.announce(&mut self.batch, successor);
+            }
         }
         Ok(!self.out.states.is_empty())
     }

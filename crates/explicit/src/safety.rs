@@ -67,8 +67,14 @@ struct Collector<'a> {
 }
 
 impl Observer for Collector<'_> {
-    #[inline]
-    fn expanded(&mut self, id: Id, state: &[u64], out: &mut Successors) -> Result<(), Cause> {
+    #[inline(always)]
+    fn expanded(
+        &mut self,
+        id: Id,
+        state: &[u64],
+        out: &mut Successors,
+        start: usize,
+    ) -> Result<(), Cause> {
         for &fault in out.faults.iter().filter(|fault| self.goal.kinds.contains(&fault.kind)) {
             if self.goal.extent == Extent::EachState {
                 self.lease.extend(size_of_val(state))?;
@@ -80,7 +86,7 @@ impl Observer for Collector<'_> {
         }
         // The rest of the level is still expanded, so that every run reports the same fault.
         if self.stopping.load(Relaxed) {
-            out.states.clear();
+            out.states.truncate(start);
         }
         Ok(())
     }

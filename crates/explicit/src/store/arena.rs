@@ -8,11 +8,12 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use crossbeam_utils::CachePadded;
 use everyrun_core::{Budget, Cause, Lease};
+use rayon::prelude::*;
 
 use super::Id;
 use super::bits::Bits;
 use super::codec::{Decoder, Encoder};
-use super::pages::{HUGE_PAGE, Pages};
+use super::pages::{Intent, Pages};
 
 const BLOCK: usize = 1 << 9;
 /// The last id is left out, so that a range of ids has an end.
@@ -21,9 +22,10 @@ const BLOCKS: usize = Id::MAX as usize / BLOCK;
 const CHUNK: usize = 1 << 16;
 
 pub struct Arena {
-    words: Pages,
-    /// For each block: where it starts, the words in each state, and where its codec starts and ends.
-    directory: Pages,
+    words: Pages<AtomicU64>,
+    /// For each block: where it starts, the words in each state, where its codec starts and ends,
+    /// and how many states it had when it was last sealed.
+    directory: Pages<[AtomicU64; 5]>,
     words_used: CachePadded<AtomicUsize>,
     blocks_used: CachePadded<AtomicUsize>,
     lease: Lease,
@@ -38,6 +40,7 @@ pub struct Writer {
     /// What is left of this thread's words, and of its block.
     room: Range<usize>,
     ids: Range<Id>,
+    block: usize,
     /// The first id in this block that `written` lacks.
     unlisted: Id,
     written: Vec<Range<Id>>,
@@ -67,13 +70,9 @@ impl Writer {
 
 impl Arena {
     pub fn new(budget: &Budget) -> Result<Self, Cause> {
-        // A limit on address space may be lower than the budget.
-        let sizes = (0..8).map(|halvings| (budget.memory() as usize / 8).min(1 << 40) >> halvings);
-        let words = sizes.map(Pages::new).find_map(Result::ok).ok_or(Cause::Memory)?;
         Ok(Self {
-            directory: Pages::new(4 * BLOCKS.min(words.len()))?,
-            // A small search should not have to wait for a huge page to be cleared.
-            words: words.prefer_huge(HUGE_PAGE),
+            words: Pages::reserve(budget.memory())?,
+            directory: Pages::reserve(budget.memory().min(40 * BLOCKS as u64))?,
             words_used: CachePadded::default(),
             // Id 0 stands for no state.
             blocks_used: AtomicUsize::new(1).into(),
@@ -84,8 +83,9 @@ impl Arena {
     /// Where a state's words are, and its codec.
     #[inline(always)]
     fn locate(&self, id: Id) -> (Range<usize>, Range<usize>) {
-        let entry = &self.directory.as_chunks::<4>().0[id as usize / BLOCK];
-        let [start, width, codec, codec_end] = entry.each_ref().map(|it| it.load(Relaxed) as usize);
+        let entry = &self.directory[id as usize / BLOCK];
+        let [start, width, codec, codec_end] =
+            [0, 1, 2, 3].map(|it| entry[it].load(Relaxed) as usize);
         let start = start + id as usize % BLOCK * width;
         (start..start + width, codec..codec_end)
     }
@@ -97,10 +97,32 @@ impl Arena {
     }
 
     #[inline(always)]
+    pub fn holds(&self, bits: Bits, id: Id, state: &[u64]) -> bool {
+        let (decoder, packed) = self.get(id);
+        decoder.holds(bits, packed, state)
+    }
+
+    #[inline(always)]
     pub fn prefetch(&self, id: Id) {
         let (state, _) = self.locate(id);
-        self.words.prefetch(state.start);
-        self.words.prefetch(state.end - 1);
+        self.words.prefetch(state.start, Intent::Read);
+        self.words.prefetch(state.end - 1, Intent::Read);
+    }
+
+    /// Records how far a writer has come, for [`Self::blocks`].
+    #[inline]
+    pub fn seal(&self, writer: &Writer) {
+        let len = writer.ids.start as usize - writer.block * BLOCK;
+        self.directory[writer.block][4].store(len as u64, Relaxed);
+    }
+
+    /// Every id that has been sealed.
+    pub fn blocks(&self) -> impl IndexedParallelIterator<Item = Range<Id>> {
+        let blocks = self.directory[..self.blocks_used.load(Relaxed)].par_iter().enumerate();
+        blocks.map(|(block, entry)| {
+            let start = (block * BLOCK) as Id;
+            start..start + entry[4].load(Relaxed) as Id
+        })
     }
 
     /// Writes `state` under the writer's next id. Unless it is committed, the next overwrites it.
@@ -112,13 +134,16 @@ impl Arena {
         if writer.ids.is_empty() || writer.room.len() < writer.encoder.packed.len() {
             self.open_block(writer)?;
         }
-        self.write(writer.room.start, &writer.encoder.packed);
+        let packed = writer.encoder.packed.iter_mut().map(std::mem::take);
+        self.write(writer.room.start, packed);
+        // Claiming a slot waits for these stores, so they must not miss the cache.
+        self.words.prefetch(writer.room.start + 32, Intent::Write);
         Ok(writer.ids.start)
     }
 
     #[inline(always)]
-    fn write(&self, start: usize, words: &[u64]) {
-        self.words[start..].iter().zip(words).for_each(|(to, &word)| to.store(word, Relaxed));
+    fn write(&self, start: usize, words: impl Iterator<Item = u64>) {
+        self.words[start..].iter().zip(words).for_each(|(to, word)| to.store(word, Relaxed));
     }
 
     #[cold]
@@ -128,7 +153,7 @@ impl Arena {
         writer.ids.end = writer.ids.start;
         let codec = writer.encoder.fields.as_flattened();
         writer.codec = self.allocate(codec.len())?;
-        self.write(writer.codec.start, codec);
+        self.write(writer.codec.start, codec.iter().copied());
         Ok(())
     }
 
@@ -139,11 +164,13 @@ impl Arena {
             writer.room = self.allocate(width * (CHUNK / width).clamp(1, BLOCK))?;
         }
         let block = self.blocks_used.fetch_add(1, Relaxed);
-        let entry = self.directory.as_chunks::<4>().0.get(block).ok_or(Cause::Memory)?;
+        let entry = self.directory.get(block).filter(|_| block < BLOCKS).ok_or(Cause::Memory)?;
         self.lease.extend(size_of_val(entry))?;
         let values = [writer.room.start, width, writer.codec.start, writer.codec.end];
         entry.iter().zip(values).for_each(|(to, value)| to.store(value as u64, Relaxed));
+        self.seal(writer);
         writer.list();
+        writer.block = block;
         writer.unlisted = (block * BLOCK) as Id;
         writer.ids = writer.unlisted..writer.unlisted + BLOCK as Id;
         Ok(())

@@ -18,20 +18,23 @@ pub type Field = [u64; 3];
 #[derive(Clone, Copy)]
 pub struct Decoder<'a>(pub &'a [[AtomicU64; 3]]);
 
-impl Decoder<'_> {
-    #[inline(always)]
-    fn words(self, bits: Bits, packed: &[AtomicU64]) -> impl Iterator<Item = u64> {
-        self.0.iter().map(move |[mask, fixed, position]| {
-            let position = position.load(Relaxed);
-            let field = packed[position as usize / 64].load(Relaxed) >> (position % 64);
-            bits.deposit(field, mask.load(Relaxed)) | fixed.load(Relaxed)
-        })
-    }
+#[inline(always)]
+fn decode(bits: Bits, [mask, fixed, position]: &[AtomicU64; 3], packed: &[AtomicU64]) -> u64 {
+    let position = position.load(Relaxed);
+    let field = packed[position as usize / 64].load(Relaxed) >> (position % 64);
+    bits.deposit(field, mask.load(Relaxed)) | fixed.load(Relaxed)
+}
 
+// These are plain loops, since a closure would not inherit the processor's features.
+impl Decoder<'_> {
     /// Whether `packed` holds `state`. Their first words settle whether they are equally long.
     #[inline(always)]
     pub fn holds(self, bits: Bits, packed: &[AtomicU64], state: &[u64]) -> bool {
-        self.words(bits, packed).zip(state).fold(0, |differ, (a, b)| differ | (a ^ b)) == 0
+        let mut differences = 0;
+        for (field, word) in self.0.iter().zip(state) {
+            differences |= decode(bits, field, packed) ^ word;
+        }
+        differences == 0
     }
 
     /// Unpacks into the start of `buffer`.
@@ -42,8 +45,12 @@ impl Decoder<'_> {
         packed: &[AtomicU64],
         buffer: &'b mut Vec<u64>,
     ) -> &'b [u64] {
-        buffer.resize(self.0.len().max(buffer.len()), 0);
-        buffer.iter_mut().zip(self.words(bits, packed)).for_each(|(to, word)| *to = word);
+        if buffer.len() < self.0.len() {
+            buffer.resize(self.0.len(), 0);
+        }
+        for (field, word) in self.0.iter().zip(buffer.iter_mut()) {
+            *word = decode(bits, field, packed);
+        }
         &buffer[..state_words(buffer[0])]
     }
 }
@@ -52,7 +59,8 @@ impl Decoder<'_> {
 #[derive(Default)]
 pub struct Encoder {
     pub fields: Vec<Field>,
-    /// The last state that was packed. Its length is that of every packed state.
+    /// As long as a packed state. Whoever reads it clears it: a `memset` just before packing would
+    /// stall the loads that follow.
     pub packed: Vec<u64>,
 }
 
@@ -61,7 +69,6 @@ impl Encoder {
     #[inline(always)]
     pub fn pack(&mut self, bits: Bits, state: &[u64]) -> bool {
         let mut strays = 0;
-        self.packed.fill(0);
         for (&[mask, fixed, position], word) in self.fields.iter().zip(state) {
             strays |= (word & !mask) ^ fixed;
             self.packed[position as usize / 64] |= bits.extract(*word, mask) << (position % 64);
@@ -90,6 +97,6 @@ impl Encoder {
             *position = (64 * word + 64 - room) as u64;
             open[room - size].push(word);
         }
-        self.packed.resize(words.max(1), 0);
+        self.packed = vec![0; words.max(1)];
     }
 }

@@ -1,7 +1,7 @@
 //! The exact set of the states seen, shared by all threads.
 //!
 //! Memory latency limits a search, so states are inserted a batch at a time, in three passes that
-//! each prefetch for the next: hash, scan the table, compare or write.
+//! each prefetch for the next: hash, look at the table, compare or write.
 
 mod arena;
 mod bits;
@@ -9,7 +9,7 @@ mod codec;
 mod pages;
 mod table;
 
-use std::hash::Hasher;
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use arena::Arena;
@@ -17,7 +17,9 @@ pub use arena::Writer;
 use bits::Bits;
 use crossbeam_utils::CachePadded;
 use everyrun_core::{Budget, Cause, StateList};
-use table::Table;
+use pages::Intent;
+use rayon::prelude::*;
+use table::{Table, Vacancy};
 
 /// The number of a stored state. Numbers are nearly dense, and none is zero.
 pub type Id = u32;
@@ -34,33 +36,33 @@ pub struct Store {
 /// One thread's working memory for [`Store::insert_batch`].
 #[derive(Default)]
 pub struct Batch {
-    probes: Vec<Probe>,
+    hashes: VecDeque<u64>,
     /// The id of each state in the last batch.
     pub ids: Vec<Id>,
     /// How many of them were new.
     pub new: usize,
 }
 
-#[derive(Clone, Copy)]
-struct Probe {
-    /// Where the state is in its list.
-    position: usize,
-    hash: u32,
-    slot: usize,
-}
-
+/// Folded multiplication, as in wyhash, on whole words. It need not resist an adversary, since a
+/// collision only costs a comparison.
 #[inline(always)]
-fn hash(state: &[u64]) -> u32 {
-    let mut hasher = rustc_hash::FxHasher::default();
-    hasher.write(bytemuck::cast_slice(state));
-    hasher.finish() as u32
+pub fn hash(state: &[u64]) -> u64 {
+    // The first digits of pi.
+    const KEYS: [u64; 3] = [0x243f_6a88_85a3_08d3, 0x1319_8a2e_0370_7344, 0xa409_3822_299f_31d0];
+    let fold = |a: u64, b: u64| {
+        let product = u128::from(a) * u128::from(b);
+        product as u64 ^ (product >> 64) as u64
+    };
+    let (pairs, odd) = state.as_chunks();
+    let hash = pairs.iter().fold(KEYS[0], |hash, [a, b]| fold(a ^ KEYS[1], b ^ hash));
+    fold(odd.first().unwrap_or(&0) ^ KEYS[2], hash)
 }
 
 impl Store {
     /// An empty store for so many threads.
     pub fn new(threads: usize, budget: &Budget) -> Result<Self, Cause> {
         // A crowded table must still have room for a batch from each thread.
-        let table = Table::new((8 * threads * BATCH).next_power_of_two(), budget.lease())?;
+        let table = Table::new(threads.next_power_of_two() * BATCH, budget)?;
         Ok(Self { arena: Arena::new(budget)?, table, len: CachePadded::default() })
     }
 
@@ -75,7 +77,26 @@ impl Store {
     }
 
     pub fn grow(&mut self) -> Result<(), Cause> {
-        self.table.grow()
+        self.table.clear_and_grow()?;
+        let blocks = self.arena.blocks().with_min_len(32);
+        blocks.for_each_init(<(Vec<_>, Vec<_>)>::default, |(buffer, hashes), ids| {
+            hashes.clear();
+            Bits::with(
+                #[inline(always)]
+                |bits| {
+                    for id in ids.clone() {
+                        let (decoder, packed) = self.arena.get(id);
+                        let hash = hash(decoder.unpack(bits, packed, buffer));
+                        self.table.prefetch(hash, Intent::Write);
+                        hashes.push(hash);
+                    }
+                },
+            );
+            for (id, &mut hash) in ids.zip(hashes) {
+                self.table.add(hash, id);
+            }
+        });
+        Ok(())
     }
 
     /// Unpacks a state into the start of `buffer`.
@@ -95,23 +116,17 @@ impl Store {
         list
     }
 
-    /// The id of `state`, or the free slot at which the search for it ends.
     #[inline(always)]
-    fn seek(&self, bits: Bits, state: &[u64], hash: u32, mut slot: usize) -> Result<Id, usize> {
-        loop {
-            let (found, id) = self.table.scan(slot, hash);
-            let id = id.ok_or(found)?;
-            let (decoder, packed) = self.arena.get(id);
-            if decoder.holds(bits, packed, state) {
-                return Ok(id);
-            }
-            slot = self.table.after(found);
-        }
+    fn seek(&self, bits: Bits, state: &[u64], hash: u64) -> Result<Id, Vacancy> {
+        self.table.find(
+            hash,
+            #[inline(always)]
+            |id| self.arena.holds(bits, id, state),
+        )
     }
 
     pub fn find(&self, state: &[u64]) -> Option<Id> {
-        let hash = hash(state);
-        Bits::with(|bits| self.seek(bits, state, hash, self.table.home(hash)).ok())
+        Bits::with(|bits| self.seek(bits, state, hash(state)).ok())
     }
 
     /// The id of `state`, and whether it is new.
@@ -121,16 +136,15 @@ impl Store {
         bits: Bits,
         writer: &mut Writer,
         state: &[u64],
-        hash: u32,
-        mut slot: usize,
+        hash: u64,
     ) -> Result<(Id, bool), Cause> {
         loop {
-            slot = match self.seek(bits, state, hash, slot) {
+            let vacancy = match self.seek(bits, state, hash) {
                 Ok(id) => return Ok((id, false)),
-                Err(free) => free,
+                Err(vacancy) => vacancy,
             };
             let id = self.arena.stage(bits, writer, state)?;
-            if self.table.claim(slot, hash, id) {
+            if self.table.claim(vacancy, hash, id) {
                 writer.commit();
                 return Ok((id, true));
             }
@@ -142,53 +156,60 @@ impl Store {
         if self.is_crowded() {
             self.grow()?;
         }
-        let hash = hash(state);
         let (id, new) = Bits::with(
             #[inline(always)]
-            |bits| self.find_or_put(bits, writer, state, hash, self.table.home(hash)),
+            |bits| self.find_or_put(bits, writer, state, hash(state)),
         )?;
+        self.arena.seal(writer);
         *self.len.get_mut() += usize::from(new);
         Ok(new.then_some(id))
     }
 
-    /// Inserts a batch of the `states` from `position` on, and returns the position after them.
-    /// The store must not be crowded.
+    /// Tells the batch of a state that will be inserted, so that its bucket can be on its way.
+    #[inline(always)]
+    pub fn announce(&self, batch: &mut Batch, state: &[u64]) {
+        let hash = hash(state);
+        self.table.prefetch(hash, Intent::Read);
+        batch.hashes.push_back(hash);
+    }
+
+    /// Inserts some of the announced states, which lie in `states` from `position` on, and returns
+    /// the position after them. The store must not be crowded.
     pub fn insert_batch(
         &self,
         writer: &mut Writer,
         batch: &mut Batch,
         states: &StateList,
-        position: usize,
+        mut position: usize,
     ) -> Result<usize, Cause> {
-        let Batch { probes, ids, new } = batch;
-        let mut end = position;
-        probes.clear();
-        for (position, state) in states.positions_from(position).take(BATCH) {
-            let hash = hash(state);
-            let slot = self.table.home(hash);
-            self.table.prefetch(slot);
-            probes.push(Probe { position, hash, slot });
-            end += state.len();
-        }
-        for probe in probes.iter_mut() {
-            let (slot, id) = self.table.scan(probe.slot, probe.hash);
-            probe.slot = slot;
-            id.inspect(|&id| self.arena.prefetch(id));
-        }
+        let Batch { hashes, ids, new } = batch;
+        let count = hashes.len().min(BATCH);
         ids.clear();
+        for &hash in hashes.range(..count) {
+            let guess = self.table.guess(hash);
+            if guess != 0 {
+                self.arena.prefetch(guess);
+            }
+            ids.push(guess);
+        }
         *new = 0;
         let done = Bits::with(
             #[inline(always)]
             |bits| {
-                for &Probe { position, hash, slot } in probes.iter() {
-                    let (id, is_new) =
-                        self.find_or_put(bits, writer, states.at(position), hash, slot)?;
-                    ids.push(id);
-                    *new += usize::from(is_new);
+                for (id, &hash) in ids.iter_mut().zip(hashes.iter()) {
+                    let state = states.at(position);
+                    position += state.len();
+                    if *id == 0 || !self.arena.holds(bits, *id, state) {
+                        let (found, is_new) = self.find_or_put(bits, writer, state, hash)?;
+                        *id = found;
+                        *new += usize::from(is_new);
+                    }
                 }
-                Ok(end)
+                hashes.drain(..count);
+                Ok(position)
             },
         );
+        self.arena.seal(writer);
         self.len.fetch_add(*new, Relaxed);
         done
     }
@@ -231,17 +252,5 @@ mod tests {
         written.sort_unstable();
         ids.sort_unstable();
         assert_eq!(written, ids);
-    }
-
-    #[test]
-    fn tells_apart_states_with_one_hash() {
-        let mut seen = HashMap::new();
-        let state = |n: u64| [2, n];
-        let (a, b) = (0..).find_map(|n| Some((seen.insert(hash(&state(n * n)), n)?, n))).unwrap();
-        let mut store = Store::new(1, &Budget::default()).unwrap();
-        let mut writer = Writer::default();
-        let ids = [a, b].map(|n| store.insert(&mut writer, &state(n * n)).unwrap());
-        assert!(ids[0].is_some() && ids[1].is_some());
-        assert_eq!([a, b].map(|n| store.find(&state(n * n))), ids);
     }
 }

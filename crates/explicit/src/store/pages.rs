@@ -1,75 +1,77 @@
-//! Zeroed words, straight from the system, that cost nothing until they are touched.
+//! Zeroed memory, straight from the system, that costs nothing until it is touched.
 //!
-//! The mapping is private, and is only ever seen as atomic words, so any thread may use any word.
+//! The mapping is private, and is only ever seen as a shared slice of a type that may be all zeros.
 
 #![expect(unsafe_code, reason = "huge pages and prefetching each make probes several times faster")]
 
-use std::ops::{Deref, Range};
-use std::sync::atomic::AtomicU64;
+use std::marker::PhantomData;
+use std::ops::Deref;
 
+use bytemuck::Zeroable;
 use everyrun_core::Cause;
 use memmap2::{MmapOptions, MmapRaw};
 
-/// The words in a huge page.
-pub const HUGE_PAGE: usize = 1 << 18;
+const HUGE_PAGE: usize = 2 << 20;
 
-pub struct Pages {
+pub struct Pages<T> {
     map: MmapRaw,
-    words: usize,
+    len: usize,
+    items: PhantomData<T>,
 }
 
-impl Pages {
-    pub fn new(words: usize) -> Result<Self, Cause> {
-        // Linux aligns a mapping for huge pages only if its length is a whole number of them.
-        let mapped = if words < HUGE_PAGE { words } else { words.next_multiple_of(HUGE_PAGE) };
-        let map = MmapOptions::new().len(8 * mapped).no_reserve_swap().map_anon();
-        Ok(Self { map: map.map_err(|_| Cause::Memory)?.into(), words })
-    }
-
-    /// Asks for huge pages from word `start` on, which must be at the start of one.
-    pub fn prefer_huge(self, start: usize) -> Self {
+impl<T: Zeroable> Pages<T> {
+    /// Addresses for so many bytes, or for fewer if the system limits those.
+    pub fn reserve(bytes: u64) -> Result<Self, Cause> {
+        let map = |halvings: u32| {
+            // Linux aligns a mapping for huge pages only if its length is a whole number of them.
+            let bytes = (bytes.min(1 << 41) as usize >> halvings).next_multiple_of(HUGE_PAGE);
+            MmapOptions::new().len(bytes).no_reserve_swap().map_anon().ok()
+        };
+        let map = MmapRaw::from((0..12).find_map(map).ok_or(Cause::Memory)?);
+        // A small search should not have to wait for a huge page to be cleared.
         #[cfg(target_os = "linux")]
-        if start < self.words {
-            let bytes = self.map.len() - 8 * start;
-            _ = self.map.advise_range(memmap2::Advice::HugePage, 8 * start, bytes);
+        if map.len() > HUGE_PAGE {
+            _ = map.advise_range(memmap2::Advice::HugePage, HUGE_PAGE, map.len() - HUGE_PAGE);
         }
-        self
+        Ok(Self { len: map.len() / size_of::<T>(), map, items: PhantomData })
     }
 
-    /// Gives back the memory of words that nobody will look at again.
-    pub fn release(&self, words: Range<usize>) {
-        assert!(words.end <= self.words);
-        #[cfg(unix)]
-        // SAFETY: the range is in the mapping, and atomic words may change under a reference.
-        unsafe {
-            let advice = memmap2::UncheckedAdvice::DontNeed;
-            _ = self.map.unchecked_advise_range(advice, 8 * words.start, 8 * words.len());
-        }
-    }
-
-    /// Starts to fetch a word into the cache.
+    /// Starts to fetch an item into the cache. There need be no such item.
     #[inline(always)]
-    pub fn prefetch(&self, word: usize) {
-        let address = self.map.as_ptr().wrapping_add(8 * word);
+    pub fn prefetch(&self, item: usize, intent: Intent) {
+        let address = self.map.as_ptr().wrapping_add(item * size_of::<T>());
+        macro_rules! hint {
+            ($instruction:literal) => {
+                // SAFETY: a prefetch has no effect on the program, whatever its address.
+                unsafe { std::arch::asm!($instruction, in(reg) address, options(nostack, readonly, preserves_flags)) }
+            };
+        }
         #[cfg(target_arch = "x86_64")]
-        // SAFETY: a prefetch has no effect on the program, whatever its address.
-        unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+        match intent {
+            Intent::Read => hint!("prefetcht0 [{}]"),
+            Intent::Write => hint!("prefetchw [{}]"),
         }
         #[cfg(target_arch = "aarch64")]
-        // SAFETY: a prefetch has no effect on the program, whatever its address.
-        unsafe {
-            std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly));
+        match intent {
+            Intent::Read => hint!("prfm pldl1keep, [{}]"),
+            Intent::Write => hint!("prfm pstl1keep, [{}]"),
         }
     }
 }
 
-impl Deref for Pages {
-    type Target = [AtomicU64];
+/// What a prefetch is for. To write, a core must take the line from the others.
+#[derive(Clone, Copy)]
+pub enum Intent {
+    Read,
+    Write,
+}
+
+impl<T: Zeroable> Deref for Pages<T> {
+    type Target = [T];
 
     #[inline(always)]
-    fn deref(&self) -> &[AtomicU64] {
+    fn deref(&self) -> &[T] {
         // SAFETY: the mapping is aligned to a page, zeroed, this long, and lives as long as `self`.
-        unsafe { std::slice::from_raw_parts(self.map.as_ptr().cast(), self.words) }
+        unsafe { std::slice::from_raw_parts(self.map.as_ptr().cast(), self.len) }
     }
 }

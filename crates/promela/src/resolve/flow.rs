@@ -175,8 +175,8 @@ impl Flow<'_, '_> {
             target = self.settle(d_step.next.expect("the process's exit comes last"), continues)?;
         }
         let source = &mut self.resolver.program.commands[command];
-source.mid_step = self.graph.nodes[target].d_step != 0;
-source.continues = continues || source.mid_step;
+        source.mid_step = self.graph.nodes[target].d_step != 0;
+        source.continues = continues || source.mid_step;
         self.steps.insert(node, Step { command, target });
         Ok(Step { command, target })
     }
