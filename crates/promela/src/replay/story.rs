@@ -132,9 +132,8 @@ impl Run<'_> {
             let location = &proctype.locations[process.location(state)];
             count += usize::from(!location.labels.end);
             for id in proctype.provided.into_iter().chain(location.commands()) {
-                if !matches!(self.program.commands[id].action, Action::Exit)
-                    && !(location.labels.end && Some(id) == proctype.provided)
-                {
+                let is_content = location.labels.end && Some(id) == proctype.provided;
+                if !is_content && !matches!(self.program.commands[id].action, Action::Exit) {
                     stuck.push((
                         view.process_name(pid),
                         id,

@@ -28,6 +28,8 @@ impl Bound {
     }
 }
 
+/// Appends one round of a loop.
+type Body<'a, B> = &'a dyn Fn(&mut B, &mut Sequence);
 type Range<'a> = (&'a ast::Expr, &'a ast::Expr);
 
 impl Builder<'_, '_> {
@@ -56,7 +58,7 @@ impl Builder<'_, '_> {
         &mut self,
         counter: &Counter,
         (low, op, Bound(high, high_text)): (Bound, BinaryOp, Bound),
-        body: Option<&dyn Fn(&mut Self, &mut Sequence)>,
+        body: Option<Body<Self>>,
         sequence: &mut Sequence,
     ) -> NodeId {
         self.set(sequence, counter, low);
