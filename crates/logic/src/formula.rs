@@ -108,7 +108,33 @@ pub enum Quantifier {
     Exists,
 }
 
+impl Unary {
+    /// Its bound, if it has one.
+    pub fn bound(self) -> Option<Bound> {
+        match self {
+            Self::Always(it) | Self::Eventually(it) | Self::Historically(it) | Self::Once(it) => it,
+            Self::Not | Self::Next | Self::WeakNext | Self::Previous => None,
+        }
+    }
+}
+
+impl Binary {
+    /// Its bound, if it has one.
+    pub fn bound(self) -> Option<Bound> {
+        if let Self::Until(it) | Self::Since(it) = self { it } else { None }
+    }
+}
+
 impl<A> Formula<A> {
+    /// The bound of its outermost operator, if that has one.
+    pub fn bound(&self) -> Option<Bound> {
+        match self.kind {
+            Kind::Unary(operator, _) => operator.bound(),
+            Kind::Binary(operator, ..) => operator.bound(),
+            _ => None,
+        }
+    }
+
     /// `operator` applied to this.
     pub fn unary(self, operator: Unary) -> Self {
         Self { span: self.span.clone(), kind: Kind::Unary(operator, Box::new(self)) }

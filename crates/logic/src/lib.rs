@@ -2,7 +2,19 @@
 //! atom means.
 
 mod automaton;
+mod bdd;
+mod display;
+mod error;
 mod formula;
+mod hoa;
+mod lasso;
+mod syntax;
+mod tarjan;
+mod translate;
 
 pub use automaton::{Automaton, Cube, Edge};
+pub use error::{Error, place};
 pub use formula::{Binary, Bound, Fixpoint, Formula, Kind, Paths, Quantifier, Span, Unary, Unit};
+pub use lasso::holds_on_lasso;
+pub use syntax::{Atom, Dialect, Vocabulary, parse, parse_spec};
+pub use translate::{Language, translate};
