@@ -119,6 +119,11 @@ impl Unary {
 }
 
 impl Binary {
+    /// Whether it looks at other positions.
+    pub fn is_temporal(self) -> bool {
+        !matches!(self, Self::And | Self::Or | Self::Implies | Self::Iff)
+    }
+
     /// Its bound, if it has one.
     pub fn bound(self) -> Option<Bound> {
         if let Self::Until(it) | Self::Since(it) = self { it } else { None }

@@ -4,7 +4,8 @@
 use crate::{Binary, Bound, Formula, Kind, Unary};
 
 /// The value at position 0 of `letters[..loop_start]` followed by `letters[loop_start..]` for ever.
-/// Each operator takes time linear in the word's length, plus the bounds of the past operators.
+/// Bounds count steps. Each operator takes time linear in the word's length, plus the bounds of
+/// the past operators.
 ///
 /// # Panics
 ///

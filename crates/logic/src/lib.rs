@@ -3,7 +3,9 @@
 
 mod automaton;
 mod bdd;
+mod class;
 mod display;
+mod english;
 mod error;
 mod formula;
 mod hoa;
@@ -13,8 +15,9 @@ mod tarjan;
 mod translate;
 
 pub use automaton::{Automaton, Cube, Edge};
+pub use class::Logic;
 pub use error::{Error, place};
 pub use formula::{Binary, Bound, Fixpoint, Formula, Kind, Paths, Quantifier, Span, Unary, Unit};
 pub use lasso::holds_on_lasso;
 pub use syntax::{Atom, Dialect, Vocabulary, parse, parse_spec};
-pub use translate::{Language, translate};
+pub use translate::{Class, Language, translate};

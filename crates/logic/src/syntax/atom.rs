@@ -8,7 +8,7 @@ use super::lexer::{Class, spell};
 use super::operators::{self, PREFIX_WORDS, Prefix};
 use super::parser::Parser;
 use super::{Atom, Dialect};
-use crate::{Error, Formula, Kind};
+use crate::{Binary, Error, Formula, Kind};
 
 impl Parser<'_> {
     /// The operators that the token at `at` stands for, where an operand is due. A word that could
@@ -42,11 +42,11 @@ impl Parser<'_> {
             (Some(Class::Symbol), _) => matches!(text, "(" | "!" | "[]" | "<>" | "-" | "~"),
             (_, None) => true,
             // `release` and `R` are good names, so they are operators only before an operand.
-            (_, Some(operator)) if operators::is_temporal(operator) => match self.class(at + 1) {
+            (_, Some(operator)) if operator.is_temporal() => match self.class(at + 1) {
                 None => true,
                 Some(Class::Symbol) if self.text(at + 1) == "(" => text.len() > 1,
                 Some(Class::Symbol) => !matches!(self.text(at + 1), "!" | "[]" | "<>"),
-                Some(_) => infix(at + 1).is_some(),
+                Some(_) => infix(at + 1).is_some() && !self.is_name(self.text(at + 1)),
             },
             (_, Some(_)) => self.is_name(text),
         }
@@ -115,7 +115,7 @@ impl Parser<'_> {
         let range = self.at..self.atom_end(self.at);
         let first = self.text(range.start);
         let is_connective =
-            operators::infix(first, self.dialect).is_some_and(|it| !operators::is_temporal(it));
+            operators::infix(first, self.dialect).is_some_and(|it| !it.is_temporal());
         let is_stray =
             self.class(range.start) == Some(Class::Symbol) && !self.starts_operand(range.start);
         if range.is_empty() || is_stray || is_connective && !self.is_name(first) {
@@ -158,7 +158,7 @@ impl Parser<'_> {
                 && !matches!(text, "!" | "not")
                 && !matches!(self.text(at - 1), "." | "@" | ":")
                 && (self.text(at + 1) == "(" || is_value(at + 1) && self.starts_operand(at + 1));
-            let is_infix = operators::infix(text, self.dialect).is_some_and(operators::is_temporal)
+            let is_infix = operators::infix(text, self.dialect).is_some_and(Binary::is_temporal)
                 && (is_value(at - 1) || self.tokens[at - 1].closes())
                 && self.starts_operand(at + 1);
             if (is_prefix || is_infix) && !self.is_name(text) {

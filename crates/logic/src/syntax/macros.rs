@@ -6,7 +6,7 @@ use super::lexer::{self, Class, Token};
 use super::{operators, parser};
 use crate::Error;
 
-/// Over a whole file, counting every intermediate result.
+/// Over a whole file, counting every intermediate result, and a long token as several.
 const MAX_TOKENS: usize = 1_000_000;
 const MAX_DEPTH: usize = 64;
 
@@ -91,7 +91,8 @@ impl<'a> Macros<'a> {
             } else {
                 result.push(token.clone());
             }
-            self.produced += result.len() - before;
+            let weight = |it: &Token| 1 + (it.gap.len() + it.text.len()) / 32;
+            self.produced += result[before..].iter().map(weight).sum::<usize>();
             if self.produced > MAX_TOKENS {
                 let message = "the definitions expand to more than a million tokens";
                 return Err(Error::new(&token.span, message));

@@ -95,10 +95,6 @@ pub fn chains(operator: Binary, dialect: Dialect) -> bool {
     dialect == Dialect::Promela || matches!(operator, Binary::And | Binary::Or | Binary::Iff)
 }
 
-pub fn is_temporal(operator: Binary) -> bool {
-    !matches!(operator, Binary::And | Binary::Or | Binary::Implies | Binary::Iff)
-}
-
 /// Whether the standard dialect gives `word` a meaning.
 pub fn is_reserved(word: &str) -> bool {
     prefixes(word, Dialect::Standard).is_some()

@@ -1,4 +1,4 @@
-//! Precedence climbing over tokens.
+//! Operator-precedence parsing of tokens.
 
 use std::ops::Range;
 
@@ -27,8 +27,17 @@ pub struct Parser<'a> {
 }
 
 struct Tree {
-    formula: Formula<Atom>,
+    formula: Box<Formula<Atom>>,
     height: usize,
+}
+
+/// A binary operator that waits for its last operand.
+struct Pending {
+    operator: Binary,
+    level: u8,
+    /// Its token.
+    written: usize,
+    operands: Vec<Tree>,
 }
 
 /// Parses all of `tokens`. If there are none, the error points at `heading`.
@@ -48,7 +57,7 @@ pub fn formula(
     let fixpoints = Vec::new();
     let mut parser =
         Parser { source, tokens, closers, dialect, vocabulary, at: 0, fixpoints, nesting: 0 };
-    Ok(parser.up_to(tokens.len())?.formula)
+    Ok(*parser.up_to(tokens.len())?.formula)
 }
 
 impl<'a> Parser<'a> {
@@ -89,7 +98,7 @@ impl<'a> Parser<'a> {
 
     /// A formula that must end just before the token `end`.
     fn up_to(&mut self, end: usize) -> Result<Tree, Error> {
-        let tree = self.binary(0)?;
+        let tree = self.binary()?;
         if self.at == end { Ok(tree) } else { Err(self.missing_operator()) }
     }
 
@@ -127,34 +136,51 @@ impl<'a> Parser<'a> {
         Some((operator, operators::level(operator, self.dialect)))
     }
 
-    /// A formula whose unbracketed operators are of at least this level.
-    fn binary(&mut self, least: u8) -> Result<Tree, Error> {
-        let mut left = self.unary()?;
-        while let Some((operator, level)) = self.infix().filter(|&(_, level)| level >= least) {
-            if matches!(operator, Binary::And | Binary::Or) {
-                let mut operands = vec![left];
-                while self.infix() == Some((operator, level)) {
-                    self.at += 1;
-                    operands.push(self.binary(level + 1)?);
-                }
-                left = balanced(operator, operands)?;
-                continue;
-            }
-            let written = self.at;
-            self.at += 1;
-            let operator = match operator {
-                _ if !self.starts_bound(self.at) => operator,
-                Binary::Until(_) => Binary::Until(Some(self.bound()?)),
-                Binary::Since(_) => Binary::Since(Some(self.bound()?)),
-                _ => return Err(self.takes_no_bound()),
-            };
-            left = left.join(operator, self.binary(level + 1)?)?;
-            let is_chain = self.infix().is_some_and(|(_, next)| next == level);
-            if is_chain && !operators::chains(operator, self.dialect) {
-                return Err(self.ambiguous_chain(written));
+    /// The longest formula that starts here. Only brackets and prefixes recurse, and their frames are
+    /// kept small, so that an unoptimised build reaches the limits on an ordinary thread.
+    fn binary(&mut self) -> Result<Tree, Error> {
+        let mut stack = Vec::new();
+        loop {
+            let operand = self.unary()?;
+            if let Some(whole) = self.shift(&mut stack, operand)? {
+                return Ok(whole);
             }
         }
-        Ok(left)
+    }
+
+    /// Completes the operators that `operand` ends, and reads the next, or else gives the result.
+    fn shift(
+        &mut self,
+        stack: &mut Vec<Pending>,
+        mut operand: Tree,
+    ) -> Result<Option<Tree>, Error> {
+        let next = self.infix();
+        let level = next.map(|(_, level)| level);
+        while let Some(mut top) = stack.pop_if(|top| Some(top.level) >= level) {
+            top.operands.push(operand);
+            if Some(top.level) == level {
+                if matches!(top.operator, Binary::And | Binary::Or) {
+                    self.at += 1;
+                    stack.push(top);
+                    return Ok(None);
+                }
+                if !operators::chains(top.operator, self.dialect) {
+                    return Err(self.ambiguous_chain(top.written));
+                }
+            }
+            operand = balanced(top.operator, top.operands)?;
+        }
+        let Some((operator, level)) = next else { return Ok(Some(operand)) };
+        let written = self.at;
+        self.at += 1;
+        let operator = match operator {
+            _ if !self.starts_bound(self.at) => operator,
+            Binary::Until(_) => Binary::Until(Some(self.bound()?)),
+            Binary::Since(_) => Binary::Since(Some(self.bound()?)),
+            _ => return Err(self.takes_no_bound()),
+        };
+        stack.push(Pending { operator, level, written, operands: vec![operand] });
+        Ok(None)
     }
 
     fn ambiguous_chain(&self, written: usize) -> Error {
@@ -182,7 +208,7 @@ impl<'a> Parser<'a> {
             } else if self.text(self.at) == "(" && !self.group_starts_atom(self.at) {
                 self.group()
             } else {
-                self.atom().map(|formula| Tree { formula, height: 1 })
+                self.atom().and_then(|formula| Tree::new(formula, 1))
             };
         self.nesting -= 1;
         tree
@@ -245,7 +271,7 @@ impl<'a> Parser<'a> {
             self.fixpoints.push(names[0]);
         }
         self.at = colon + 1;
-        let mut tree = self.binary(0)?;
+        let mut tree = self.binary()?;
         self.fixpoints.truncate(outer);
         if is_fixpoint {
             require_monotone(&tree.formula, names[0], Some(true))?;
@@ -283,12 +309,12 @@ impl Tree {
         if height > MAX_HEIGHT {
             Err(too_deep(&formula.span))
         } else {
-            Ok(Self { formula, height })
+            Ok(Self { formula: Box::new(formula), height })
         }
     }
 
     fn join(self, operator: Binary, right: Self) -> Result<Self, Error> {
-        Self::new(self.formula.binary(operator, right.formula), self.height.max(right.height) + 1)
+        Self::new(self.formula.binary(operator, *right.formula), self.height.max(right.height) + 1)
     }
 
     fn wrap(
@@ -296,10 +322,7 @@ impl Tree {
         span: &Span,
         kind: impl FnOnce(Box<Formula<Atom>>) -> Kind<Atom>,
     ) -> Result<Self, Error> {
-        Self::new(
-            Formula { kind: kind(Box::new(self.formula)), span: span.clone() },
-            self.height + 1,
-        )
+        Self::new(Formula { kind: kind(self.formula), span: span.clone() }, self.height + 1)
     }
 }
 

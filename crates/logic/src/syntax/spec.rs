@@ -51,10 +51,12 @@ pub fn parse_spec(
 /// `property` and `let` stay usable as names, since a name is never followed by another.
 fn starts_declaration(tokens: &[Token]) -> bool {
     let [keyword, name, rest @ ..] = tokens else { return false };
-    matches!(keyword.text, "property" | "let")
+    let is_keyword = |token: &Token| matches!(token.text, "property" | "let");
+    let may_follow_name =
+        is_keyword(name) || operators::infix(name.text, Dialect::Standard).is_some();
+    is_keyword(keyword)
         && name.class != Class::Symbol
-        && (operators::infix(name.text, Dialect::Standard).is_none()
-            || rest.first().is_some_and(|it| matches!(it.text, ":" | "=")))
+        && (!may_follow_name || rest.first().is_some_and(|it| matches!(it.text, ":" | "=")))
 }
 
 /// A property's name, which may have hyphens and dots, and its formula.

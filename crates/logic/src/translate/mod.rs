@@ -2,12 +2,14 @@
 
 mod choices;
 mod graph;
+mod language;
 mod nnf;
 mod safety;
 mod simulation;
 mod tableau;
 
 use self::graph::Graph;
+pub use self::language::{Class, Language};
 use self::nnf::{Id, Nnf};
 use crate::bdd::TooLarge;
 use crate::{Automaton, Error, Formula, Kind, Unit};
@@ -108,48 +110,4 @@ fn deterministic(nnf: &mut Nnf, graph: &Graph, negation: Id) -> Result<Option<Gr
     let minimal = simulation::reduce(subsets, bdds);
     let is_better = minimal.0.len() <= graph.0.len() || is_co_safety && !is_terminal;
     Ok((is_better && minimal.0.len() <= MAX_STATES).then_some(minimal))
-}
-
-/// What is known of the set of words on which a formula holds. `None` is too costly to decide.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Language {
-    /// Some word satisfies it.
-    pub is_satisfiable: Option<bool>,
-    /// Every word satisfies it.
-    pub is_valid: Option<bool>,
-    /// Every word that violates it has a prefix that settles so.
-    pub is_safety: Option<bool>,
-    /// Every word that satisfies it has a prefix that settles so.
-    pub is_guarantee: Option<bool>,
-    /// No prefix settles that it is violated.
-    pub is_liveness: Option<bool>,
-}
-
-impl Language {
-    /// Decides these exactly, with the atoms taken to be independent. Gives `None` for a formula
-    /// that [`translate`] refuses whatever its automaton's size.
-    pub fn of(formula: &Formula<usize>) -> Option<Self> {
-        require_linear(formula).ok()?;
-        let mut nnf = Nnf::new(BUDGET / 4);
-        let Ok(ids) = nnf.both(formula) else { return Some(Self::default()) };
-        let [graph, complement] = ids.map(|id| {
-            nnf.bdds.budget = BUDGET / 4;
-            automaton(&mut nnf, id).ok()
-        });
-        let bdds = &mut nnf.bdds;
-        let mut is_safety = |graph: &Option<Graph>, complement: &Option<Graph>| {
-            bdds.budget = BUDGET / 8;
-            safety::is_safety(graph.as_ref()?, complement.as_ref()?, bdds).ok()
-        };
-        Some(Self {
-            is_satisfiable: graph.as_ref().map(|it| !it.is_empty()),
-            is_valid: complement.as_ref().map(Graph::is_empty),
-            is_safety: is_safety(&graph, &complement),
-            is_guarantee: is_safety(&complement, &graph),
-            is_liveness: graph.and_then(|graph| {
-                bdds.budget = BUDGET / 8;
-                Some(safety::by_prefixes(&graph, true, bdds).ok()?.is_empty())
-            }),
-        })
-    }
 }

@@ -225,11 +225,13 @@ impl Nnf {
 
     fn and(&mut self, parts: Vec<Id>) -> Built {
         let mut parts = self.flatten(true, parts)?;
-        // F G a and F G b is F (G a and G b), and whatever is suspendable can wait with them.
-        let is_stable = |id| self.under_eventually(id).is_some() && self.is_suspendable(id);
-        if parts.iter().any(|&it| is_stable(it)) {
-            let waiting = self.take(&mut parts, |nnf, it| {
-                nnf.is_suspendable(it).then(|| nnf.under_eventually(it).unwrap_or(it))
+        // What is suspendable can wait for an `eventually`, and F G a and F G b is F (G a and G b).
+        let awaited = parts.iter().copied().filter(|&it| self.under_eventually(it).is_some());
+        if let Some(host) = awaited.min_by_key(|&it| self.is_suspendable(it)) {
+            let is_stable = self.is_suspendable(host);
+            let waiting = self.take(&mut parts, |nnf, it| match nnf.under_eventually(it) {
+                Some(inner) if it == host || is_stable => Some(inner),
+                _ => nnf.is_suspendable(it).then_some(it),
             });
             if !waiting.is_empty() {
                 let all = self.and(waiting)?;
