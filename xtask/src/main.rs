@@ -5,6 +5,7 @@ mod bench;
 mod child;
 mod differential;
 mod everyrun;
+mod ltlcross;
 mod model;
 mod spin;
 mod workspace;
@@ -21,12 +22,15 @@ enum Task {
     Differential(differential::Options),
     /// Compare time and memory, and print Markdown tables
     Bench(bench::Options),
+    /// Check the automata of random formulas with Spot's `randltl`, `ltlcross` and `ltl2tgba`
+    Ltlcross(ltlcross::Options),
 }
 
 fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Differential(options) => differential::run(&options),
         Task::Bench(options) => bench::run(&options),
+        Task::Ltlcross(options) => ltlcross::run(&options),
     };
     if let Err(error) = result {
         eprintln!("error: {error:#}");

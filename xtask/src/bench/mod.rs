@@ -3,6 +3,7 @@
 //! Each benchmark is a function from a [`Bench`] to its rows of the closing summary, and prints
 //! its own table on the way. To add one, write that function and list it in [`BENCHMARKS`].
 
+mod automata;
 mod baseline;
 mod latency;
 mod models;
@@ -22,8 +23,12 @@ use crate::spin;
 
 type Benchmark = fn(&Bench) -> Result<Vec<Finding>>;
 
-const BENCHMARKS: &[(&str, Benchmark)] =
-    &[("search", search::run), ("latency", latency::run), ("scaling", scaling::run)];
+const BENCHMARKS: &[(&str, Benchmark)] = &[
+    ("search", search::run),
+    ("latency", latency::run),
+    ("scaling", scaling::run),
+    ("automata", automata::run),
+];
 
 #[derive(clap::Args)]
 pub struct Options {
