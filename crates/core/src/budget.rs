@@ -1,7 +1,8 @@
 //! What a search may spend, and how far it has come.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicU8, AtomicU64};
 
 use crate::{Cause, Stats};
 
@@ -13,7 +14,8 @@ pub struct Budget(Arc<Shared>);
 struct Shared {
     memory: u64,
     leased: AtomicU64,
-    stop: OnceLock<Cause>,
+    /// Zero, or one more than the index of the cause.
+    stop: AtomicU8,
     states: AtomicU64,
     transitions: AtomicU64,
     depth: AtomicU64,
@@ -37,13 +39,22 @@ impl Budget {
 
     /// Asks the search to end. The first cause stands.
     pub fn stop(&self, cause: Cause) {
-        self.0.stop.get_or_init(|| cause);
+        _ = self.0.stop.compare_exchange(0, cause as u8 + 1, SeqCst, SeqCst);
+    }
+
+    /// Takes back a request to end, and counts progress from zero. No search may be running.
+    pub fn resume(&self) {
+        [&self.0.states, &self.0.transitions].into_iter().for_each(|count| count.store(0, Relaxed));
+        self.0.stop.store(0, SeqCst);
     }
 
     /// Fails with the reason why the search must end, if it must.
     #[inline]
     pub fn check(&self) -> Result<(), Cause> {
-        self.0.stop.get().map_or(Ok(()), |&cause| Err(cause))
+        match self.0.stop.load(SeqCst) {
+            0 => Ok(()),
+            code => Err(Cause::NAMES[usize::from(code) - 1].0),
+        }
     }
 
     /// Adds to the counts of the progress, and sets its depth.
@@ -86,6 +97,12 @@ impl Lease {
         shared.leased.fetch_update(Relaxed, Relaxed, add).map_err(|_| Cause::Memory)?;
         self.bytes.fetch_add(bytes, Relaxed);
         Ok(())
+    }
+
+    /// A list of so many items, at the expense of this lease.
+    pub fn filled<T: Clone>(&self, item: T, len: usize) -> Result<Vec<T>, Cause> {
+        self.extend(len * size_of::<T>())?;
+        Ok(vec![item; len])
     }
 
     /// Makes room in `list` for `more` items, at the expense of this lease.

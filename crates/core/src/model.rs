@@ -16,6 +16,11 @@ pub trait Model: Sync {
 
     /// Appends the successors of `state` to `out`, one for each edge.
     fn expand(&self, state: &[u64], scratch: &mut Self::Scratch, out: &mut Successors);
+
+    /// The atoms that are true in `state`, one bit each, or the error that evaluating them meets.
+    fn letter(&self, _state: &[u64], _scratch: &mut Self::Scratch) -> Result<u64, Fault> {
+        Ok(0)
+    }
 }
 
 /// Where a [`Model`] puts what it finds.
@@ -23,17 +28,54 @@ pub trait Model: Sync {
 pub struct Successors {
     /// The targets of the edges.
     pub states: StateList,
+    /// One for each edge, or none at all. A model gives them where fairness is to be judged.
+    pub labels: Vec<Label>,
     /// What went wrong in the expanded state, or on the way out of it.
     pub faults: Vec<Fault>,
 }
 
 impl Successors {
-    /// Empties both lists.
+    /// Empties the lists.
     #[inline]
     pub fn clear(&mut self) {
         self.states.clear();
+        self.labels.clear();
         self.faults.clear();
     }
+
+    /// Whether a run-time error is among the faults.
+    #[inline]
+    pub fn has_error(&self) -> bool {
+        self.faults.iter().any(|fault| fault.kind == FaultKind::RuntimeError)
+    }
+}
+
+/// What an edge means for infinite runs. An edge with several partners is given once for each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Label {
+    /// The process that takes it. A process is *enabled* where it is the actor of some edge.
+    pub actor: u8,
+    /// Another process that moves in it.
+    pub partner: u8,
+    /// Belongs to the product with an automaton. Models leave it zero.
+    pub class: u16,
+}
+
+impl Label {
+    /// Stands for no process.
+    pub const NOBODY: u8 = u8::MAX;
+    /// The label of an edge that no process takes.
+    pub const IDLE: Self = Self { actor: Self::NOBODY, partner: Self::NOBODY, class: 0 };
+}
+
+/// A run of a [`Model`].
+#[derive(Clone, Debug, Default)]
+pub struct Path {
+    /// From an initial state on. Empty for what goes wrong before there is one.
+    pub states: StateList,
+    /// The labels of its last edges, if those lead round to where they began and repeat for ever.
+    /// A state with no successor repeats by an edge of its own.
+    pub cycle: Vec<Label>,
 }
 
 /// A failure of a safety property.
@@ -45,7 +87,7 @@ pub struct Fault {
     pub site: u32,
 }
 
-/// The safety properties that every model has.
+/// The ways in which a finite run can fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum FaultKind {
     /// An assertion is false. The run goes on.
@@ -54,11 +96,13 @@ pub enum FaultKind {
     Deadlock,
     /// A step has no meaning, so what would follow it is never searched.
     RuntimeError,
+    /// The run so far breaks a temporal property, whatever follows.
+    Claim,
 }
 
 impl FaultKind {
-    /// Every kind, in the order of reports.
-    pub const ALL: [Self; 3] = [Self::Assertion, Self::Deadlock, Self::RuntimeError];
+    /// Those that every model is checked for, in the order of reports.
+    pub const SAFETY: [Self; 3] = [Self::Assertion, Self::Deadlock, Self::RuntimeError];
 
     /// The name of the property that forbids this kind.
     pub fn property(self) -> &'static str {
@@ -66,6 +110,7 @@ impl FaultKind {
             Self::Assertion => "assertions",
             Self::Deadlock => "deadlock",
             Self::RuntimeError => "runtime-errors",
+            Self::Claim => "claim",
         }
     }
 
@@ -75,6 +120,7 @@ impl FaultKind {
             Self::Assertion => "no assertion can fail",
             Self::Deadlock => "no run gets stuck short of a valid end",
             Self::RuntimeError => "no step can go wrong",
+            Self::Claim => "no run breaks it",
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{Diagnostic, Witness};
+use crate::{Action, Diagnostic, Witness};
 
 /// The answer for one property.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -126,6 +126,17 @@ pub struct Stats {
     pub depth: u64,
 }
 
+/// The work of two searches together.
+impl std::ops::Add for Stats {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        let (states, transitions) =
+            (self.states + other.states, self.transitions + other.transitions);
+        Self { states, transitions, depth: self.depth.max(other.depth) }
+    }
+}
+
 /// The result of a command.
 #[derive(Clone, Debug, Default)]
 pub struct Outcome {
@@ -133,6 +144,8 @@ pub struct Outcome {
     pub properties: Vec<Property>,
     /// What the user should know besides.
     pub warnings: Vec<Diagnostic>,
+    /// The statements that a complete search never ran.
+    pub unreached: Vec<Action>,
     /// How much was searched.
     pub stats: Stats,
 }

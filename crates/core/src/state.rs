@@ -60,6 +60,16 @@ impl StateList {
         })
     }
 
+    /// Lets `change` at each state from `position` on. Their lengths must stay as they are.
+    #[inline]
+    pub fn each_mut(&mut self, mut position: usize, mut change: impl FnMut(&mut [u64])) {
+        while position < self.used {
+            let end = position + state_words(self.words[position]);
+            change(&mut self.words[position..end]);
+            position = end;
+        }
+    }
+
     /// Each state in turn.
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = &[u64]> {

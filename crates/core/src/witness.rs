@@ -17,6 +17,9 @@ pub struct Witness {
     pub loop_start: Option<usize>,
     /// Whether no shorter run fails in this way.
     pub shortest: bool,
+    /// The processes that could move all through the loop, and never do.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub starved: Vec<String>,
 }
 
 impl Witness {
@@ -64,9 +67,9 @@ pub struct Action {
     pub process: String,
     /// The statement, as the user wrote it.
     pub statement: String,
-    /// Where.
+    /// Where. The step by which a run that has ended stays as it is has no place.
     #[serde(flatten)]
-    pub place: Place,
+    pub place: Option<Place>,
     /// For a process that waits, the values of what it waits on.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub values: Vec<Value>,
@@ -101,4 +104,13 @@ pub struct Message {
     pub sent: bool,
     /// Its fields.
     pub fields: Vec<String>,
+}
+
+/// A small state graph, for drawing. It starts at its first state.
+#[derive(Clone, Debug, Default)]
+pub struct StateGraph {
+    /// For each state: lines that describe it, and whether something goes wrong there.
+    pub states: Vec<(Vec<String>, bool)>,
+    /// For each edge: its source, its target, and lines that describe it.
+    pub edges: Vec<(usize, usize, Vec<String>)>,
 }

@@ -30,6 +30,8 @@ pub enum Command {
     Simulate(Simulate),
     /// Show a saved run
     Replay(Replay),
+    /// What does this formula mean?
+    Formula(crate::formula::Args),
 }
 
 #[derive(Args)]
@@ -74,8 +76,26 @@ pub struct Check {
     pub model: Model,
     #[command(flatten)]
     pub selection: Selection,
-    /// Visit every state, and report exactly how many there are; checks safety only
+    /// Check this formula instead of the model's properties; they are named f0, f1 and so on
+    #[arg(short, long = "formula", value_name = "FORMULA", allow_hyphen_values = true)]
+    pub formulas: Vec<String>,
+    /// Check the properties in this file instead of the model's
+    #[arg(long, value_name = "FILE")]
+    pub spec: Vec<PathBuf>,
+    /// Consider only runs in which a process that can always move does
     #[arg(long)]
+    pub fair: bool,
+    /// Turn every reduction off; verdicts do not change
+    #[arg(long)]
+    pub no_reduce: bool,
+    /// How to remember states
+    #[arg(long, value_name = "HOW", default_value = "exact")]
+    pub store: Store,
+    /// Also write the state graph of a small model, for Graphviz
+    #[arg(long, value_name = "FILE")]
+    pub graph: Option<PathBuf>,
+    /// Visit every state, and report exactly how many there are; checks safety only
+    #[arg(long, conflicts_with_all = ["formulas", "spec", "store"])]
     pub count: bool,
     /// Search on after a violation, and list each failing statement once
     #[arg(long)]
@@ -84,11 +104,19 @@ pub struct Check {
     #[arg(long, value_name = "FILE")]
     pub witness: Option<PathBuf>,
     /// Search on, and save a counterexample for each violating state
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", conflicts_with = "store")]
     pub witness_dir: Option<PathBuf>,
     /// Exit with 0 when the verdict is unknown for these causes only
     #[arg(long, value_name = "CAUSES", value_delimiter = ',', value_parser = cause())]
     pub allow: Vec<Cause>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Store {
+    /// Whole, which can prove a property
+    Exact,
+    /// As a few bits each, for a model too large for memory; it can only find violations
+    Bitstate,
 }
 
 #[derive(Args)]

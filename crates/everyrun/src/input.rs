@@ -46,6 +46,7 @@ impl Model {
         let options = Options {
             defines: [recorded.defines, self.defines.clone()].concat(),
             include_dirs: [self.include_dirs.clone(), recorded.include_dirs].concat(),
+            given: recorded.given,
         };
         let bytes = read(&self.path, everyrun_promela::SOURCE_BYTES)?;
         Promela::load(&self.path, &bytes, &options).map_err(Errors)

@@ -2,6 +2,7 @@
 
 mod args;
 mod check;
+mod formula;
 mod input;
 mod output;
 mod play;
@@ -72,6 +73,7 @@ fn run(cli: &Cli) -> Result<Exit> {
     pool.install(|| match &cli.command {
         Command::Check(args) => check::check(args, cli.json, &watch),
         Command::Simulate(args) => play::simulate(args, cli.json, &watch),
+        Command::Formula(args) => formula::formula(args, cli.json),
         Command::Replay(args) => play::replay(args, cli.json, &watch),
     })
 }

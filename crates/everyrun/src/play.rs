@@ -1,12 +1,13 @@
 //! `everyrun simulate` and `everyrun replay`.
 
-use everyrun_core::{Diagnostic, Failure, FaultKind, Witness};
-use everyrun_promela::{Decision, NotEnabled, Options, Promela, Run, SavedRun};
+use everyrun_core::{Diagnostic, Failure, FaultKind, Step, Witness};
+use everyrun_explicit::Plan;
+use everyrun_promela::{Decision, NotEnabled, Options, Promela, Property, Run, SavedRun};
 use everyrun_report::{self as report, Story};
 
 use crate::args::{Model, Replay, Simulate};
 use crate::watch::Watch;
-use crate::{Exit, Result, input, output, witnesses};
+use crate::{Exit, Result, check, input, output, witnesses};
 
 const WITNESS_BYTES: usize = 2 << 30;
 
@@ -30,7 +31,13 @@ struct Player<'a> {
 }
 
 impl<'a> Player<'a> {
-    fn new(promela: &'a Promela, model: &Model, json: bool, output_only: bool) -> Self {
+    fn new(
+        promela: &'a Promela,
+        property: Option<&Property>,
+        model: &Model,
+        json: bool,
+        output_only: bool,
+    ) -> Self {
         let form = match (json, output_only) {
             (true, _) => Form::Json,
             (_, true) => Form::Output,
@@ -40,7 +47,15 @@ impl<'a> Player<'a> {
             output::notify(&report::warnings(promela.warnings()));
         }
         let (story, witness) = (Story::new(&model.file()), Witness::default());
-        Self { promela, run: promela.run(), form, file: model.file(), story, steps: 0, witness }
+        Self {
+            promela,
+            run: promela.run(property),
+            form,
+            file: model.file(),
+            story,
+            steps: 0,
+            witness,
+        }
     }
 
     /// Takes a step. Returns whether anyone still reads.
@@ -52,6 +67,19 @@ impl<'a> Player<'a> {
             ))
             .with_help("if the model has changed, run `everyrun check` again")
         })?;
+        self.show(step)
+    }
+
+    fn begin_loop(&mut self) -> Result<bool, Diagnostic> {
+        self.witness.loop_start = Some(self.steps);
+        if self.form == Form::Steps {
+            output::print(&self.story.loop_marker())?;
+        }
+        let idle = self.run.begin_loop();
+        self.show(idle)
+    }
+
+    fn show(&mut self, step: Option<Step>) -> Result<bool, Diagnostic> {
         let Some(step) = step else { return Ok(true) };
         self.steps += 1;
         match self.form {
@@ -63,8 +91,8 @@ impl<'a> Player<'a> {
     }
 
     /// Says how the run ends: with a failure, or else as `otherwise` has it.
-    fn finish(mut self, failure: Option<(FaultKind, Failure)>, otherwise: &str) -> Result<Exit> {
-        let (property, failure) = failure.map(|(kind, failure)| (kind.property(), failure)).unzip();
+    fn finish(mut self, failure: Option<(&str, Failure)>, otherwise: &str) -> Result<Exit> {
+        let (property, failure) = failure.unzip();
         let ending = match property.zip(failure.as_ref()) {
             Some((property, failure)) => {
                 format!("\n{}", report::failure(property, failure, &self.file))
@@ -113,7 +141,7 @@ pub fn simulate(args: &Simulate, json: bool, watch: &Watch) -> Result<Exit> {
     args.witness
         .iter()
         .try_for_each(|path| witnesses::check_destination(path, &args.model.path))?;
-    let mut player = Player::new(&promela, &args.model, json, args.output_only);
+    let mut player = Player::new(&promela, None, &args.model, json, args.output_only);
     let seed = args.seed.unwrap_or_else(|| fastrand::u64(..1_000_000));
     if args.seed.is_none() && !args.interactive && !args.output_only {
         output::notify(&format!("To see this run again, add --seed {seed}\n"));
@@ -138,7 +166,7 @@ pub fn simulate(args: &Simulate, json: bool, watch: &Watch) -> Result<Exit> {
     args.witness.iter().try_for_each(|path| {
         witnesses::save(path, &SavedRun { property: property.clone(), ..player.run.saved() })
     })?;
-    player.finish(failure, ending)
+    player.finish(failure.map(named), ending)
 }
 
 pub fn replay(args: &Replay, json: bool, watch: &Watch) -> Result<Exit> {
@@ -149,15 +177,38 @@ pub fn replay(args: &Replay, json: bool, watch: &Watch) -> Result<Exit> {
                 ..error
             }
         })?;
-    let recorded =
-        Options { defines: saved.defines.clone(), include_dirs: saved.include_dirs.clone() };
-    let promela = args.model.load(recorded)?;
-    let mut player = Player::new(&promela, &args.model, json, args.output_only);
-    for &decision in &saved.steps {
-        if watch.budget.check().is_err() || !player.take(decision)? {
+    let promela = args.model.load(saved.options.clone())?;
+    let property = promela.properties().iter().find(|it| Some(&it.name) == saved.property.as_ref());
+    // The error may be in one of a property's conditions.
+    let observed = property.or_else(|| {
+        promela.properties().iter().find(|it| Some(&it.name) == saved.observer.as_ref())
+    });
+    let mut player = Player::new(&promela, observed, &args.model, json, args.output_only);
+    for index in 0..=saved.steps.len() {
+        let is_read = saved.loop_start != Some(index) || player.begin_loop()?;
+        let is_read = is_read && saved.steps.get(index).map_or(Ok(true), |&it| player.take(it))?;
+        if !is_read || watch.budget.check().is_err() {
             return player.finish(None, "the replay is cut short").map(|_| Exit::Unknown);
         }
     }
-    let failure = player.run.failure_like(&saved);
+    player.witness.starved = player.run.starved();
+    let failure = match property {
+        None => player.run.failure_like(&saved).map(named),
+        Some(property) => {
+            let value = Plan::linear_part(&property.formula)
+                .and_then(|(_, body)| player.run.satisfies(&body));
+            let fails = !saved.holds && value != Some(true);
+            fails.then(|| {
+                (
+                    property.name.as_str(),
+                    check::failure(&promela, property, &mut player.run, saved.loop_start.is_some()),
+                )
+            })
+        }
+    };
     player.finish(failure, "the saved run ends, and nothing fails there")
+}
+
+fn named((kind, failure): (FaultKind, Failure)) -> (&'static str, Failure) {
+    (kind.property(), failure)
 }

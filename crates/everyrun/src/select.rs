@@ -20,7 +20,7 @@ impl Selection {
             return Err(Diagnostic::new(format!("there is no property `{name}`")).with_help(help));
         }
         let lists = |list: &[String], name: &str| {
-            let is_safety = FaultKind::ALL.iter().any(|kind| kind.property() == name);
+            let is_safety = FaultKind::SAFETY.iter().any(|kind| kind.property() == name);
             list.iter().any(|it| it.trim() == name || (it.trim() == SAFETY && is_safety))
         };
         let is_chosen = |name: &&String| {

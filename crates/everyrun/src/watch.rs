@@ -1,8 +1,7 @@
 //! Watches the clock, the memory and Ctrl-C, and shows progress.
 
 use std::io::IsTerminal;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use everyrun_core::{Budget, Cause};
@@ -21,11 +20,22 @@ const LINE_EVERY: Duration = Duration::from_secs(10);
 /// The memory that the program takes besides the search.
 const OVERHEAD: u64 = 16 << 20;
 
+#[derive(Clone)]
 pub struct Watch {
     pub budget: Budget,
     started: Instant,
+    timeout: Duration,
+    shared: Arc<Mutex<Shared>>,
+}
+
+struct Shared {
+    /// When the current search must end.
+    deadline: Duration,
+    interrupted: bool,
     /// Present while progress is to be shown.
-    display: Arc<Mutex<Option<Display>>>,
+    display: Option<Display>,
+    /// What is being checked.
+    subject: String,
 }
 
 enum Display {
@@ -61,60 +71,79 @@ impl Watch {
         let free = Memory::measure(&mut system).free;
         let limit = limits.memory.unwrap_or(u64::MAX).min(free / 10 * 9);
         let budget = Budget::new(limit - (OVERHEAD + limit / 64).min(limit / 2));
-        let this = || Self { budget: budget.clone(), started, display: Arc::default() };
-        let (watch, timeout) = (this(), limits.timeout.unwrap_or(Duration::MAX));
-        let watcher = Self { display: Arc::clone(&watch.display), ..this() };
+        let timeout = limits.timeout.unwrap_or(Duration::MAX);
+        let shared =
+            Shared { deadline: timeout, interrupted: false, display: None, subject: String::new() };
+        let watch = Self { budget, started, timeout, shared: Arc::new(Mutex::new(shared)) };
+        let watcher = watch.clone();
         std::thread::spawn(move || {
             loop {
                 std::thread::sleep(TICK);
-                let now = Memory::measure(&mut system);
+                let (mut shared, now) = (watcher.lock(), Memory::measure(&mut system));
                 // Engines keep to the budget. This catches what they do not count, and other programs.
                 if now.used > limit || now.free < free / 32 {
                     watcher.budget.stop(Cause::Memory);
                 }
-                if watcher.elapsed() >= timeout {
+                if watcher.elapsed() >= shared.deadline {
                     watcher.budget.stop(Cause::Time);
                 }
-                watcher.show_progress();
+                watcher.show_progress(&mut shared);
             }
         });
         watch
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Shared> {
+        self.shared.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn elapsed(&self) -> Duration {
         self.started.elapsed()
     }
 
+    /// Starts afresh on `subject`, which gets an equal share of the time left with so many `others`.
+    pub fn begin(&self, subject: &str, others: usize) {
+        let (mut shared, now) = (self.lock(), self.elapsed());
+        shared.deadline = now + self.timeout.saturating_sub(now) / (others as u32 + 1);
+        subject.clone_into(&mut shared.subject);
+        self.budget.resume();
+        if shared.interrupted || now >= self.timeout {
+            self.budget.stop(if shared.interrupted { Cause::Interrupt } else { Cause::Time });
+        }
+    }
+
     /// From now on the first Ctrl-C ends the search in good order, and the second ends the program.
     pub fn catch_interrupts(&self) {
-        let (budget, again) = (self.budget.clone(), AtomicBool::new(false));
+        let watch = self.clone();
         // Without a handler Ctrl-C still ends the program, and never with `holds`.
-        _ = ctrlc::set_handler(move || match again.swap(true, Relaxed) {
-            false => budget.stop(Cause::Interrupt),
-            true => std::process::exit(Exit::Unknown as i32),
+        _ = ctrlc::set_handler(move || {
+            match std::mem::replace(&mut watch.lock().interrupted, true) {
+                false => watch.budget.stop(Cause::Interrupt),
+                true => std::process::exit(Exit::Unknown as i32),
+            }
         });
     }
 
     /// Shows progress for as long as `work` runs.
     pub fn showing_progress<T>(&self, work: impl FnOnce() -> T) -> T {
-        let set = |display| *self.display.lock().unwrap_or_else(PoisonError::into_inner) = display;
-        set(Some(match std::io::stderr().is_terminal() {
+        self.lock().display = Some(match std::io::stderr().is_terminal() {
             true => {
                 let style =
                     ProgressStyle::with_template("{wide_msg}").expect("the template is valid");
                 Display::Live(ProgressBar::no_length().with_style(style))
             }
             false => Display::Lines { next: LINE_EVERY },
-        }));
+        });
         let result = work();
-        set(None);
+        self.lock().display = None;
         result
     }
 
-    fn show_progress(&self) {
+    fn show_progress(&self, Shared { display, subject, .. }: &mut Shared) {
         let elapsed = self.elapsed();
-        let line = || report::progress(self.budget.progress(), elapsed);
-        match &mut *self.display.lock().unwrap_or_else(PoisonError::into_inner) {
+        let line =
+            || format!("checking {subject}: {}", report::progress(self.budget.progress(), elapsed));
+        match display {
             Some(Display::Live(bar)) if elapsed >= QUIET => bar.set_message(line()),
             Some(Display::Lines { next }) if elapsed >= *next => {
                 *next += LINE_EVERY;

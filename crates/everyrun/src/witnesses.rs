@@ -1,4 +1,4 @@
-//! Saving runs.
+//! Saving runs and other files.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -14,9 +14,9 @@ fn cannot_write(path: &Path, reason: impl std::fmt::Display) -> Diagnostic {
 pub fn check_destination(path: &Path, model: &Path) -> Result<(), Diagnostic> {
     let folder = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
     if path.canonicalize().is_ok_and(|path| model.canonicalize().is_ok_and(|model| model == path)) {
-        Err(cannot_write(path, "it is the model").with_help("name another file for the witness"))
+        Err(cannot_write(path, "it is the model").with_help("name another file"))
     } else if path.is_dir() {
-        Err(cannot_write(path, "it is a folder").with_help("name a file, or use --witness-dir"))
+        Err(cannot_write(path, "it is a folder").with_help("name a file"))
     } else if !folder.is_dir() {
         Err(cannot_write(path, "its folder does not exist").with_help("create the folder first"))
     } else {
@@ -26,6 +26,10 @@ pub fn check_destination(path: &Path, model: &Path) -> Result<(), Diagnostic> {
 
 pub fn save(path: &Path, run: &SavedRun) -> Result<(), Diagnostic> {
     let text = run.to_json().map_err(|error| cannot_write(path, error))?;
+    write(path, &text)
+}
+
+pub fn write(path: &Path, text: &str) -> Result<(), Diagnostic> {
     fs::write(path, text).map_err(|error| cannot_write(path, error))
 }
 

@@ -10,6 +10,7 @@ use crossbeam_utils::CachePadded;
 use everyrun_core::{Budget, Cause, Lease, Model, Stats, Successors};
 use rayon::prelude::*;
 
+use crate::edges::Edges;
 use crate::store::{Batch, Id, Store, Writer};
 
 /// The states that a thread takes from a level at a time.
@@ -31,10 +32,19 @@ pub trait Observer: Send {
     ) -> Result<(), Cause>;
 }
 
+/// For a search that only records.
+impl Observer for () {
+    fn expanded(&mut self, _: Id, _: &[u64], _: &mut Successors, _: usize) -> Result<(), Cause> {
+        Ok(())
+    }
+}
+
 pub struct Bfs<'a, M: Model, O> {
     pub model: &'a M,
     pub store: Store,
     pub levels: Levels,
+    /// Where edges are recorded, if they are.
+    pub edges: Option<Edges>,
     budget: &'a Budget,
     workers: Vec<CachePadded<Worker<M::Scratch, O>>>,
     pieces: Vec<Range<Id>>,
@@ -56,6 +66,11 @@ impl Levels {
     fn ranges(&self, level: usize) -> &[Range<Id>] {
         let start = level.checked_sub(1).map_or(0, |before| self.ends[before]);
         &self.ranges[start as usize..self.ends[level] as usize]
+    }
+
+    /// The ids in a level.
+    pub fn ids(&self, level: usize) -> impl Iterator<Item = Id> {
+        self.ranges(level).iter().cloned().flatten()
     }
 
     /// The number of states in a level.
@@ -85,6 +100,8 @@ struct Worker<S, O> {
     /// Successors, of which those from `inserted` on wait for the store.
     out: Successors,
     inserted: usize,
+    /// The states that they came from, each with the number of successors up to its last.
+    sources: Vec<(Id, usize)>,
     transitions: u64,
 }
 
@@ -92,6 +109,7 @@ struct Worker<S, O> {
 struct Round<'a, M> {
     model: &'a M,
     store: &'a Store,
+    edges: Option<&'a Edges>,
     budget: &'a Budget,
     pieces: &'a [Range<Id>],
     taken: &'a AtomicUsize,
@@ -99,7 +117,12 @@ struct Round<'a, M> {
 }
 
 impl<'a, M: Model, O: Observer> Bfs<'a, M, O> {
-    pub fn new(model: &'a M, budget: &'a Budget, observer: impl Fn() -> O) -> Result<Self, Cause> {
+    pub fn new(
+        model: &'a M,
+        budget: &'a Budget,
+        edges: Option<Edges>,
+        observer: impl Fn() -> O,
+    ) -> Result<Self, Cause> {
         let worker = |_| Worker {
             scratch: model.scratch(budget),
             observer: observer(),
@@ -109,11 +132,13 @@ impl<'a, M: Model, O: Observer> Bfs<'a, M, O> {
             piece: 0..0,
             out: Successors::default(),
             inserted: 0,
+            sources: Vec::new(),
             transitions: 0,
         };
         let threads = rayon::current_num_threads();
         Ok(Self {
             model,
+            edges,
             store: Store::new(threads, budget)?,
             levels: Levels { ranges: Vec::new(), ends: Vec::new(), lease: budget.lease() },
             budget,
@@ -147,11 +172,19 @@ impl<'a, M: Model, O: Observer> Bfs<'a, M, O> {
     }
 
     fn make_level(&mut self, in_parallel: bool) -> Result<(), Cause> {
-        let Self { model, store, levels, budget, workers, pieces } = self;
+        let Self { model, store, levels, edges, budget, workers, pieces } = self;
         let workers = if in_parallel { &mut workers[..] } else { &mut workers[..1] };
         let (taken, depth) = (CachePadded::new(AtomicUsize::new(0)), levels.len() as u64);
         loop {
-            let round = Round { model: *model, store, budget, pieces, taken: &taken, depth };
+            let round = Round {
+                model: *model,
+                store,
+                edges: edges.as_ref(),
+                budget,
+                pieces,
+                taken: &taken,
+                depth,
+            };
             let finished = match workers {
                 [only] => only.work(&round)?,
                 _ => workers
@@ -171,6 +204,17 @@ impl<'a, M: Model, O: Observer> Bfs<'a, M, O> {
         levels.lease.push(&mut levels.ends, levels.ranges.len() as u32)?;
         // A model cuts an expansion short when the budget is spent.
         budget.check()
+    }
+
+    /// Whether the next level is likely to take the edges followed past `effort`.
+    pub fn would_exceed(&self, effort: u64) -> bool {
+        let (Stats { states, transitions, .. }, frontier) = (self.stats(), self.frontier() as u64);
+        transitions + frontier * transitions.div_ceil(states - frontier + 1) > effort
+    }
+
+    /// The states and edges of a search that recorded those.
+    pub fn into_graph(self) -> (Store, Edges) {
+        (self.store, self.edges.expect("edges were recorded"))
     }
 
     pub fn observers(&mut self) -> impl Iterator<Item = &mut O> {
@@ -200,10 +244,11 @@ impl<S, O: Observer> Worker<S, O> {
                 break false;
             }
             let Self { writer, batch, out, inserted, .. } = self;
+            let before = batch.ids.len();
             *inserted = round.store.insert_batch(writer, batch, &out.states, *inserted)?;
-            self.transitions += batch.ids.len() as u64;
+            self.transitions += (batch.ids.len() - before) as u64;
             unreported.states += batch.new as u64;
-            unreported.transitions += batch.ids.len() as u64;
+            unreported.transitions += (batch.ids.len() - before) as u64;
             if unreported.transitions >= 1 << 12 {
                 round.budget.report(unreported);
                 (unreported.states, unreported.transitions) = (0, 0);
@@ -215,9 +260,15 @@ impl<S, O: Observer> Worker<S, O> {
 
     /// Expands states until the buffer is full. Returns false if that gives nothing to insert.
     fn refill<M: Model<Scratch = S>>(&mut self, round: &Round<M>) -> Result<bool, Cause> {
+        if let Some(edges) = round.edges {
+            edges.record(&self.sources, &self.batch.ids, &self.out.labels)?;
+        }
+        self.sources.clear();
+        self.batch.ids.clear();
         self.out.clear();
         self.inserted = 0;
         round.budget.check()?;
+        let mut successors = 0;
         while self.out.states.end() < BUFFER_WORDS {
             let Some(id) = self.piece.next() else {
                 round.budget.check()?;
@@ -234,6 +285,10 @@ impl<S, O: Observer> Worker<S, O> {
             self.observer.expanded(id, state, &mut self.out, start)?;
             for (_, successor) in self.out.states.positions_from(start) {
                 round.store.announce(&mut self.batch, successor);
+                successors += 1;
+            }
+            if round.edges.is_some() {
+                self.sources.push((id, successors));
             }
         }
         Ok(!self.out.states.is_empty())

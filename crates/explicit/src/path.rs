@@ -3,7 +3,7 @@
 //! A state's predecessor is found by expanding the level before it again. Of several, the least is
 //! taken, so a path does not depend on which thread came first.
 
-use everyrun_core::{Budget, Model, StateList, Successors};
+use everyrun_core::{Budget, Model, Successors};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -67,11 +67,11 @@ impl Parents {
         Self(parents)
     }
 
-    /// The states from an initial one to `target`.
-    pub fn path(&self, store: &Store, target: Id) -> StateList {
+    /// From an initial state to `target`.
+    pub fn ids(&self, target: Id) -> impl Iterator<Item = Id> + use<> {
         let ids: Vec<_> =
             std::iter::successors(Some(target), |id| self.0.get(id).copied()).collect();
-        store.list(ids.into_iter().rev())
+        ids.into_iter().rev()
     }
 }
 

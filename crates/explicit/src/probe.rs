@@ -1,159 +1,160 @@
-//! Depth-first probes, for the deep fault in a space too wide to reach it level by level.
+//! Depth-first probes, for the deep violation in a space too wide to reach it level by level.
 //!
 //! One order of search can be very unlucky, so three share the steps (swarm verification:
-//! Holzmann, Joshi and Groce, 2008). They prove nothing, and only ever find faults sooner.
+//! Holzmann, Joshi and Groce, 2008). They prove nothing, and only ever find violations sooner. A
+//! probe only picks out states, and the exhaustive search then finds the best run among those.
 
-use everyrun_core::{Budget, Cause, Fault, Lease, Model, StateList, Successors};
+use everyrun_core::{Budget, Cause, Model, Successors};
 
+use crate::dfs::{Dfs, Order, Visited};
+use crate::exhaustive::exhaust;
+use crate::search::{Finding, Goal};
 use crate::store::{Id, Store, Writer};
 
-#[derive(Clone, Copy)]
-enum Order {
-    Forward,
-    Backward,
-    /// Shuffled, with the id of the state for a seed.
-    Random,
-}
-
-/// A state on the stack, and how many of its successors have been tried. The first has id 0, and
-/// the initial states for successors.
-#[derive(Clone, Copy)]
-struct Frame {
-    id: Id,
-    tried: u32,
-}
-
-struct Dfs<'a, M: Model> {
-    model: &'a M,
-    order: Order,
+struct Exact {
     store: Store,
     writer: Writer,
-    stack: Vec<Frame>,
-    lease: Lease,
-    scratch: M::Scratch,
     buffer: Vec<u64>,
-    out: Successors,
-    positions: Vec<usize>,
+}
+
+impl Visited for Exact {
+    fn enter(&mut self, state: &[u64]) -> Result<Option<Id>, Cause> {
+        self.store.insert(&mut self.writer, state)
+    }
+
+    fn get(&mut self, id: Id) -> &[u64] {
+        self.store.get(id, &mut self.buffer)
+    }
 }
 
 pub struct Probes<'a, M: Model> {
     model: &'a M,
+    goal: &'a Goal,
     budget: &'a Budget,
-    searches: Vec<Dfs<'a, M>>,
+    searches: Vec<Dfs<'a, M, Exact>>,
     steps: u64,
+    /// The steps after which they were last searched for cycles.
+    searched: u64,
 }
 
-impl<'a, M: Model> Probes<'a, M> {
-    pub fn new(model: &'a M, budget: &'a Budget) -> Self {
-        Self { model, budget, searches: Vec::new(), steps: 0 }
-    }
+/// What the exhaustive search needs of its probes.
+pub trait Probing: Send {
+    /// The steps that are owed when the main search has `states`, if they are worth taking.
+    fn due(&self, states: u64) -> Option<u64>;
 
-    /// The steps that are owed when the main search has `states`, if they are worth taking. The
-    /// share starts large, while it costs no time that anyone would notice.
-    pub fn due(&self, states: u64) -> Option<u64> {
-        let share = (states / 2).min(100_000) + states / 20;
+    /// Takes so many steps, or fewer if that finds something.
+    fn run(&mut self, steps: u64) -> Option<Finding>;
+}
+
+impl<M: Model> Probing for Probes<'_, M> {
+    fn due(&self, states: u64) -> Option<u64> {
+        // The share starts large, while it costs no time that anyone would notice.
+        let share =
+            (states / 2).min(60_000) + states / if self.goal.cycles.is_some() { 64 } else { 20 };
         Some(share.saturating_sub(self.steps)).filter(|&steps| steps >= 2000)
     }
 
-    /// Takes so many steps, or fewer if that leads to a `wanted` fault. Probes that run out of
-    /// memory give it back and end for good.
-    pub fn run(
-        &mut self,
-        steps: u64,
-        wanted: impl Fn(&Fault) -> bool,
-    ) -> Option<(Fault, StateList)> {
-        let found = self.try_run(steps, wanted);
+    /// Probes that run out of memory give it back and end for good.
+    fn run(&mut self, steps: u64) -> Option<Finding> {
+        let found = self.try_run(steps);
         self.steps += steps;
-        if found.is_err() {
+        if !matches!(found, Ok(None)) {
             self.searches.clear();
         }
         found.ok()?
     }
+}
 
-    fn try_run(
-        &mut self,
-        steps: u64,
-        wanted: impl Fn(&Fault) -> bool,
-    ) -> Result<Option<(Fault, StateList)>, Cause> {
-        if self.steps == 0 {
-            for order in [Order::Backward, Order::Forward, Order::Random] {
-                self.searches.push(Dfs::new(self.model, self.budget, order)?);
-            }
+impl<'a, M: Model> Probes<'a, M> {
+    pub fn new(model: &'a M, goal: &'a Goal, budget: &'a Budget) -> Self {
+        Self { model, goal, budget, searches: Vec::new(), steps: 0, searched: 0 }
+    }
+
+    fn try_run(&mut self, steps: u64) -> Result<Option<Finding>, Cause> {
+        const PROBES: usize = 3;
+        let Self { model, goal, budget, .. } = *self;
+        for index in (0..PROBES).filter(|_| self.steps == 0) {
+            let visited = Exact {
+                store: Store::new(1, budget)?,
+                writer: Writer::default(),
+                buffer: Vec::new(),
+            };
+            self.searches.push(Dfs::new(model, visited, Order::nth(index), budget));
         }
-        let steps = steps / self.searches.len().max(1) as u64;
+        let cycles_are_due = goal.cycles.is_some() && self.steps + steps >= 3 * self.searched;
+        if cycles_are_due {
+            self.searched = self.steps + steps;
+        }
         for search in &mut self.searches {
-            for _ in 0..steps {
-                self.budget.check()?;
-                let Some(&Frame { id, .. }) = search.stack.last() else { break };
-                search.expand(id);
-                if let Some(&fault) = search.out.faults.iter().find(|fault| wanted(fault)) {
-                    return Ok(Some((fault, search.shortcut())));
-                }
+            let (mut faulty, mut left) = (false, steps / PROBES as u64);
+            while left > 0 && !faulty && search.expand() {
+                budget.check()?;
+                faulty = search.out.faults.iter().any(|fault| goal.kinds.contains(&fault.kind));
                 search.descend()?;
+                left -= 1;
+            }
+            let store = &search.visited.store;
+            if (faulty || cycles_are_due)
+                && let Some(found) =
+                    search_among(model, goal, budget, &|state| store.find(state).is_some()).pop()
+            {
+                return Ok(Some(found));
             }
         }
         Ok(None)
     }
 }
 
-impl<'a, M: Model> Dfs<'a, M> {
-    fn new(model: &'a M, budget: &Budget, order: Order) -> Result<Self, Cause> {
-        Ok(Self {
-            model,
-            order,
-            store: Store::new(1, budget)?,
-            writer: Writer::default(),
-            stack: vec![Frame { id: 0, tried: 0 }],
-            lease: budget.lease(),
-            scratch: model.scratch(budget),
-            buffer: Vec::new(),
-            out: Successors::default(),
-            positions: Vec::new(),
-        })
+/// What can be found without leaving the states that are `inside`.
+pub fn search_among<M: Model>(
+    model: &M,
+    goal: &Goal,
+    budget: &Budget,
+    inside: Inside,
+) -> Vec<Finding> {
+    let search = exhaust(&Part { model, inside }, goal, u64::MAX, budget, None);
+    search.findings().map(|found| Finding { shortest: false, ..found }).collect()
+}
+
+type Inside<'a> = &'a (dyn Fn(&[u64]) -> bool + Sync);
+
+/// Edges that leave the part lead to [`OUTSIDE`] instead, so a process still counts as enabled.
+struct Part<'a, M> {
+    model: &'a M,
+    inside: Inside<'a>,
+}
+
+/// A dead end.
+const OUTSIDE: &[u64] = &[!0 << 32 | 1];
+
+impl<M> Part<'_, M> {
+    fn confine(&self, found: &mut Successors, out: &mut Successors) {
+        found
+            .states
+            .iter()
+            .for_each(|state| out.states.push(if (self.inside)(state) { state } else { OUTSIDE }));
+        out.labels.extend(&found.labels);
+        out.faults.extend(&found.faults);
+        found.clear();
+    }
+}
+
+impl<M: Model> Model for Part<'_, M> {
+    type Scratch = (M::Scratch, Successors);
+
+    fn scratch(&self, budget: &Budget) -> Self::Scratch {
+        (self.model.scratch(budget), Successors::default())
     }
 
-    fn expand(&mut self, id: Id) {
-        self.out.clear();
-        match id {
-            0 => self.model.initial(&mut self.scratch, &mut self.out),
-            _ => self.model.expand(
-                self.store.get(id, &mut self.buffer),
-                &mut self.scratch,
-                &mut self.out,
-            ),
-        }
+    fn initial(&self, (scratch, found): &mut Self::Scratch, out: &mut Successors) {
+        self.model.initial(scratch, found);
+        self.confine(found, out);
     }
 
-    /// Goes to the next new successor of the state just expanded, or back if there is none.
-    fn descend(&mut self) -> Result<(), Cause> {
-        let Some(Frame { id, tried }) = self.stack.pop() else { return Ok(()) };
-        self.positions.clear();
-        self.positions.extend(self.out.states.positions_from(0).map(|(position, _)| position));
-        match self.order {
-            Order::Forward => {}
-            Order::Backward => self.positions.reverse(),
-            Order::Random => fastrand::Rng::with_seed(id.into()).shuffle(&mut self.positions),
+    fn expand(&self, state: &[u64], (scratch, found): &mut Self::Scratch, out: &mut Successors) {
+        if state != OUTSIDE {
+            self.model.expand(state, scratch, found);
+            self.confine(found, out);
         }
-        for (&position, tried) in self.positions.iter().zip(1..).skip(tried as usize) {
-            if let Some(next) = self.store.insert(&mut self.writer, self.out.states.at(position))? {
-                self.stack.push(Frame { id, tried });
-                return self.lease.push(&mut self.stack, Frame { id: next, tried: 0 });
-            }
-        }
-        Ok(())
-    }
-
-    /// The path on the stack, leaving out every stretch that one edge can skip.
-    fn shortcut(&mut self) -> StateList {
-        let (mut ids, mut here) = (Vec::new(), 0);
-        while here + 1 < self.stack.len() {
-            self.expand(self.stack[here].id);
-            // Ids grow along the stack.
-            let depth =
-                |state| self.stack.binary_search_by_key(&self.store.find(state)?, |it| it.id).ok();
-            here = self.out.states.iter().filter_map(depth).fold(here + 1, usize::max);
-            ids.push(self.stack[here].id);
-        }
-        self.store.list(ids)
     }
 }

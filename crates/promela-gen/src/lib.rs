@@ -1,4 +1,4 @@
-//! Seeded random Promela programs, for holding one checker against another.
+//! Seeded random Promela programs and formulas, for holding one checker against another.
 //!
 //! Each seed enables a random subset of the language ("swarm testing": Groce, Zhang, Eide, Chen
 //! and Regehr, ISSTA 2012), so that a failing program is short and points at a few features.
@@ -24,11 +24,21 @@ mod control;
 mod declare;
 mod expr;
 mod feature;
+mod formula;
 mod generator;
 mod message;
 mod process;
+mod protocol;
 mod scope;
 mod statement;
+
+pub use formula::{Logic, formula};
+pub use protocol::protocol;
+
+/// How many cases a seeded test tries: `default`, or what the variable `EVERYRUN_CASES` says.
+pub fn cases(default: u64) -> u64 {
+    std::env::var("EVERYRUN_CASES").ok().and_then(|cases| cases.parse().ok()).unwrap_or(default)
+}
 
 /// A generated program.
 #[derive(Clone, Debug, PartialEq, Eq)]

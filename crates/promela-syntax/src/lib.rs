@@ -18,10 +18,11 @@ mod token;
 
 use std::path::{Path, PathBuf};
 
-use everyrun_core::Diagnostic;
+use everyrun_core::{Diagnostic, Place};
 
-use crate::preprocess::Preprocessor;
+use crate::preprocess::{Macros, Preprocessor};
 use crate::problems::Problems;
+use crate::sources::File;
 pub use crate::sources::{Sources, Span};
 pub use crate::token::Token;
 
@@ -35,7 +36,6 @@ pub struct Options {
 }
 
 /// A parsed model.
-#[derive(Debug)]
 pub struct Syntax {
     /// The top-level items, in order.
     pub items: Vec<ast::Item>,
@@ -43,6 +43,31 @@ pub struct Syntax {
     pub sources: Sources,
     /// What was accepted but looks like a mistake.
     pub warnings: Vec<Diagnostic>,
+    macros: Macros,
+}
+
+impl Syntax {
+    /// Whether `name` is a macro at the end of the model.
+    pub fn defines(&self, name: &str) -> bool {
+        self.macros.defines(name)
+    }
+
+    /// Splits `text`, which stands at `place` outside the model, and expands the model's macros.
+    pub fn tokens(&mut self, text: &str, place: Place) -> Result<Vec<Token>, Vec<Diagnostic>> {
+        let mut file = File::new(Path::new(&place.file), text.as_bytes());
+        file.excerpt_of = Some(place);
+        let (mut problems, options) = (Problems::default(), Options::default());
+        let tokens = Preprocessor::new(&mut self.sources, &mut problems, &options)
+            .run_excerpt(file, &self.macros);
+        problems.finish().map(|_| tokens.unwrap_or_default())
+    }
+
+    /// Parses one expression.
+    pub fn expression(&mut self, tokens: Vec<Token>) -> Result<ast::Expr, Vec<Diagnostic>> {
+        let mut problems = Problems::default();
+        let expression = parser::expression(tokens, &self.items, &mut self.sources, &mut problems);
+        problems.finish().and_then(|_| expression.ok_or_else(Vec::new))
+    }
 }
 
 /// Parses `bytes`, the contents of the file at `path`, and the files that it includes.
@@ -57,11 +82,11 @@ pub fn parse(path: &Path, bytes: &[u8], options: &Options) -> Result<Syntax, Vec
     let mut sources = Sources::new();
     let mut problems = Problems::default();
     let tokens = Preprocessor::new(&mut sources, &mut problems, options).run(path, bytes);
-    let items = match tokens {
-        Ok(tokens) if problems.error_count() == 0 => {
-            parser::parse(tokens, &mut sources, &mut problems)
+    let (items, macros) = match tokens {
+        Ok((tokens, macros)) if problems.error_count() == 0 => {
+            (parser::parse(tokens, &mut sources, &mut problems), macros)
         }
-        _ => Vec::new(),
+        _ => Default::default(),
     };
-    problems.finish().map(|warnings| Syntax { items, sources, warnings })
+    problems.finish().map(|warnings| Syntax { items, sources, warnings, macros })
 }

@@ -53,6 +53,11 @@ impl Token {
         self.origin.into()
     }
 
+    /// Whether white space comes before it.
+    pub fn is_spaced(&self) -> bool {
+        self.gap != Gap::None
+    }
+
     pub(crate) fn is(&self, text: &str) -> bool {
         self.text() == text
     }

@@ -1,55 +1,93 @@
 //! The meaning of Promela, compiled or interpreted. It does not know how states are searched or
 //! stored.
 //!
-//! A syntax tree is *resolved* into guarded commands, which are *lowered* to routines of loads,
-//! stores and jumps. The *machine* runs those, and a counterexample is *replayed* one statement at
-//! a time.
+//! A syntax tree is *resolved* into guarded commands, which are fitted to one search and *lowered*
+//! to routines of loads, stores and jumps. The *machine* runs those, and a counterexample is
+//! *replayed* one statement at a time on the model as it was written.
 
 #[cfg(any(target_endian = "big", not(target_pointer_width = "64")))]
 compile_error!("everyrun needs a little-endian processor with 64-bit addresses");
 
 mod analysis;
 mod code;
+mod fit;
 mod limits;
 mod lower;
 mod machine;
 mod model;
+mod notes;
 mod program;
+mod property;
 mod protocol;
+mod reorder;
 mod replay;
 mod resolve;
 
 use std::path::Path;
 use std::sync::Arc;
 
-use everyrun_core::Diagnostic;
-pub use everyrun_promela_syntax::Options;
-use everyrun_promela_syntax::Syntax;
-use everyrun_promela_syntax::ast::{ClaimKind, Item};
+use everyrun_core::{Diagnostic, FaultKind};
 pub use everyrun_promela_syntax::limits::SOURCE_BYTES;
+use everyrun_promela_syntax::{Syntax, ast};
+pub use fit::{Purpose, Reduction};
 pub use machine::Tiering;
 pub use model::{PromelaModel, Scratch};
 use program::Program;
-pub use replay::{Decision, NotEnabled, Pick, Run, SavedRun};
+pub use property::{Given, Property};
+pub use replay::{Decision, Explainer, NotEnabled, Pick, Run, SavedRun};
 
 /// The stack that a thread needs to load or run the most deeply nested model that is accepted.
 pub const STACK_BYTES: usize = 256 << 20;
+
+/// What a model is read with. A witness records it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Options {
+    /// Macros, each as `NAME` or `NAME=VALUE`.
+    pub defines: Vec<String>,
+    /// Where to look for included files.
+    pub include_dirs: Vec<std::path::PathBuf>,
+    /// Properties to check instead of the model's own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub given: Vec<Given>,
+}
 
 /// A model that has been read and found well formed.
 pub struct Promela {
     syntax: Syntax,
     options: Options,
     program: Arc<Program>,
+    properties: Vec<Property>,
 }
 
 impl Promela {
     /// Reads the model in `bytes`, whose includes are found from `path`.
     pub fn load(path: &Path, bytes: &[u8], options: &Options) -> Result<Self, Vec<Diagnostic>> {
-        let mut syntax = everyrun_promela_syntax::parse(path, bytes, options)?;
-        let (mut program, warnings) = resolve::resolve(&syntax)?;
+        let Options { defines, include_dirs, given } = options.clone();
+        let mut syntax = everyrun_promela_syntax::parse(
+            path,
+            bytes,
+            &everyrun_promela_syntax::Options { defines, include_dirs },
+        )?;
+        let formulas = property::Formulas::read(&mut syntax, &given)?;
+        let resolve::Meaning { mut program, conditions, warnings } =
+            resolve::resolve(&syntax, &formulas.expressions)?;
         syntax.warnings.extend(warnings);
-        analysis::reset_hidden(&mut program);
-        Ok(Self { syntax, options: options.clone(), program: Arc::new(program) })
+        let mut properties =
+            property::Binder::bind(formulas, conditions, &mut program, &syntax.sources)
+                .map_err(|it| vec![it])?;
+        properties.extend(property::implied(&mut program));
+        analysis::reset_hidden(
+            &mut program,
+            properties.iter().flat_map(|it| it.atoms.iter().copied()),
+        );
+        properties.retain(|it| it.is_given != given.is_empty());
+        let mut names: rustc_hash::FxHashSet<_> =
+            FaultKind::SAFETY.map(FaultKind::property).into_iter().collect();
+        if let Some(twice) = properties.iter().find(|it| !names.insert(&it.name)) {
+            let error = Diagnostic::new(format!("two properties are called `{}`", twice.name));
+            return Err(vec![error.with_help("rename one of them")]);
+        }
+        Ok(Self { syntax, options: options.clone(), program: Arc::new(program), properties })
     }
 
     /// What is doubtful in the text.
@@ -57,43 +95,39 @@ impl Promela {
         &self.syntax.warnings
     }
 
-    /// The names of the properties that the model states, beyond safety.
-    pub fn temporal_properties(&self) -> Vec<String> {
-        let blocks = self.syntax.items.iter().filter_map(|item| match item {
-            Item::Ltl(block) => Some(block),
-            _ => None,
-        });
-        let mut unnamed = (0..).map(|index| format!("ltl_{index}"));
-        let mut names: Vec<_> = blocks
-            .filter_map(|it| {
-                it.name.as_ref().map(|name| name.text.clone()).or_else(|| unnamed.next())
-            })
-            .collect();
-        names.extend(
-            self.program.proctypes.iter().filter(|it| it.claim.is_some()).map(|it| it.name.clone()),
-        );
-        let labels =
-            || self.program.processes().flat_map(|(_, it)| &it.locations).map(|it| it.labels);
-        names.extend(labels().any(|it| it.accept).then(|| "acceptance".to_owned()));
-        names.extend(labels().any(|it| it.progress).then(|| "progress".to_owned()));
-        names
+    /// The temporal properties that were given or, if none were, those that the model states.
+    pub fn properties(&self) -> &[Property] {
+        &self.properties
+    }
+
+    /// Places an error in the formula of one of its properties.
+    pub fn diagnostic(&self, property: &Property, error: &everyrun_logic::Error) -> Diagnostic {
+        property.origin.diagnostic(error, &self.syntax.sources)
+    }
+
+    /// Where one of its properties is stated.
+    pub fn place(&self, property: &Property) -> Option<everyrun_core::Place> {
+        let whole = everyrun_logic::Error {
+            span: property.formula.span.clone(),
+            message: String::new(),
+            help: None,
+        };
+        match property.watched {
+            Some(claim) => Some(self.syntax.sources.place(self.program.proctypes[claim].span)),
+            None => property.is_formula().then(|| self.diagnostic(property, &whole).place)?,
+        }
     }
 
     /// Whether it has an `ltl` block or a never claim.
     pub fn has_claim(&self) -> bool {
         self.syntax.items.iter().any(|item| match item {
-            Item::Claim(claim) => claim.kind == ClaimKind::Never,
-            _ => matches!(item, Item::Ltl(_)),
+            ast::Item::Claim(claim) => claim.kind == ast::ClaimKind::Never,
+            _ => matches!(item, ast::Item::Ltl(_)),
         })
     }
 
-    /// The model as a transition system.
-    pub fn model(&self, tiering: Tiering) -> PromelaModel {
-        PromelaModel::new(Arc::clone(&self.program), tiering)
-    }
-
-    /// A run at its start.
-    pub fn run(&self) -> Run<'_> {
-        Run::new(self)
+    /// A run at its start. It keeps the letters of `property`, if it is given one.
+    pub fn run(&self, property: Option<&Property>) -> Run<'_> {
+        Run::new(self, property)
     }
 }

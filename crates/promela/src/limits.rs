@@ -9,7 +9,7 @@ pub const PROCTYPES: usize = 255;
 /// Constants in one `mtype` subtype.
 pub const MTYPES: usize = 255;
 /// Places that a process can be at. The program counter has two bytes.
-pub const LOCATIONS: usize = 1 << 16;
+pub const LOCATIONS: usize = (1 << 16) - 1;
 /// Options of all the locations in one proctype, with nested selections and escapes multiplied out.
 pub const OPTIONS: usize = 1 << 22;
 /// Bytes of variables and channels among the globals, or in one process.

@@ -26,8 +26,16 @@ pub mod slot {
     pub const RESULT: usize = 9;
     /// How many events the routine has recorded.
     pub const EVENT_COUNT: usize = 10;
+    /// The values of [`crate::program::Expr`]s of the same names, where those are observed.
+    pub const NON_PROGRESS: usize = 11;
+    pub const ACCEPTING: usize = 12;
+    pub const HALTED: usize = 13;
+    /// The sender's pid.
+    pub const OFFER_PID: usize = 14;
+    /// The atoms that are true, in two words.
+    pub const LETTER: usize = 15;
     /// By pid: the offset of the frame. Entries past the last process mean nothing.
-    pub const FRAMES: usize = 16;
+    pub const FRAMES: usize = 17;
     /// By proctype: the offset of its oldest process's frame, or zero.
     pub const OLDEST: usize = FRAMES + 256;
     /// By id: the offset of the channel. Entries past the last channel mean nothing.
@@ -38,12 +46,19 @@ pub mod slot {
     pub const ENABLED: usize = CHANNEL_TYPES + 256;
     /// By pid: `pc_value`.
     pub const PC_VALUES: usize = ENABLED + 256;
-    /// The fields of the rendezvous on offer. The events follow them.
+    /// The fields of the rendezvous on offer. The notes follow them, and then the events.
     pub const MESSAGE: usize = PC_VALUES + 256;
 }
 
 /// The index in the context of the first event.
 pub fn events_start(program: &Program) -> usize {
+    let notes = program.commands.len() + program.promises.len();
+    notes_start(program) + if program.instruments.notes { notes } else { 0 }
+}
+
+/// The index of a word for each command, which is set when it runs, and then of one for each
+/// promise, which is one more than a command that has broken it.
+pub fn notes_start(program: &Program) -> usize {
     slot::MESSAGE + program.channel_types.iter().map(|ty| ty.fields.len()).max().unwrap_or(0)
 }
 

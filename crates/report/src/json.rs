@@ -1,6 +1,6 @@
 //! The JSON documents. `docs/json.md` describes them.
 
-use everyrun_core::{Diagnostic, Outcome, Stats, Verdict, Witness};
+use everyrun_core::{Action, Diagnostic, Outcome, Stats, Verdict, Witness};
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -33,6 +33,7 @@ pub fn outcome(outcome: &Outcome) -> String {
         verdict: Verdict,
         properties: Vec<Property<'a>>,
         warnings: &'a [Diagnostic],
+        unreached: &'a [Action],
         stats: Stats,
     }
     let properties = outcome.properties.iter().map(|property| Property {
@@ -42,11 +43,12 @@ pub fn outcome(outcome: &Outcome) -> String {
         witness: property.witnesses.first(),
         other_witnesses: property.witnesses.get(1..).unwrap_or_default(),
     });
-    let Outcome { warnings, stats, .. } = outcome;
+    let Outcome { warnings, unreached, stats, .. } = outcome;
     document(Body {
         verdict: outcome.verdict(),
         properties: properties.collect(),
         warnings,
+        unreached,
         stats: *stats,
     })
 }

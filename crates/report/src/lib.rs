@@ -2,11 +2,13 @@
 //!
 //! Text carries ANSI styles, which the caller's stream strips where they are not wanted.
 
+mod dot;
 pub mod json;
 mod snippet;
 mod story;
 mod text;
 
+pub use dot::dot;
 pub use snippet::{errors, warnings};
 pub use story::Story;
 pub use text::{counted, failure, outcome, progress};

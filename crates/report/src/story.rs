@@ -5,9 +5,10 @@ use std::fmt::Write;
 use anstyle::{AnsiColor, Style};
 use everyrun_core::{Action, Change, Step};
 
-use crate::text::{FAINT, inert};
+use crate::text::{FAINT, inert, values};
 
 const CHANGE: Style = AnsiColor::Cyan.on_default();
+const LOOP: Style = AnsiColor::Magenta.on_default().bold();
 /// A longer statement pushes its own changes to the right, and leaves the column where it is.
 const WIDEST_STATEMENT: usize = 44;
 
@@ -25,9 +26,10 @@ impl Story {
     }
 
     fn cells(&self, Action { process, statement, place, .. }: &Action) -> [String; 3] {
-        let place = match place.file == self.file {
-            true => format!("line {}", place.line),
-            false => format!("{}:{}", place.file, place.line),
+        let place = match place {
+            Some(place) if place.file == self.file => format!("line {}", place.line),
+            Some(place) => format!("{}:{}", place.file, place.line),
+            None => String::new(),
         };
         [process, &place, statement].map(|cell| inert(cell))
     }
@@ -43,7 +45,7 @@ impl Story {
     }
 
     /// One line for an action, after `number` and before `remark`.
-    pub(crate) fn row(&mut self, number: &str, action: &Action, remark: &str) -> String {
+    fn row(&mut self, number: &str, action: &Action, remark: &str) -> String {
         self.measure(action);
         let ([process, place, statement], [first, second, third]) =
             (self.cells(action), self.widths);
@@ -54,6 +56,18 @@ impl Story {
             "" => format!("{start}  {statement}\n"),
             _ => format!("{start}  {statement:third$}  {CHANGE}{}{CHANGE:#}\n", inert(remark)),
         }
+    }
+
+    /// The line before the first step of a loop.
+    pub fn loop_marker(&self) -> String {
+        format!("{LOOP}  ---  from here on, the steps repeat for ever  ---{LOOP:#}\n")
+    }
+
+    /// A table of actions, with the values that each has.
+    pub(crate) fn table(file: &str, actions: &[Action]) -> String {
+        let mut story = Self::new(file);
+        actions.iter().for_each(|action| story.measure(action));
+        actions.iter().map(|it| story.row("", it, &values(&it.values))).collect()
     }
 
     /// The lines for a step.

@@ -13,6 +13,7 @@ use crate::{Story, snippet};
 pub const FAINT: Style = Style::new().dimmed();
 /// Of a longer run, only the end is shown.
 const MOST_STEPS: usize = 1000;
+const MOST_UNREACHED: usize = 20;
 
 /// Text from the input, made unable to steer a terminal.
 pub fn inert(text: &str) -> String {
@@ -47,6 +48,12 @@ pub fn outcome(outcome: &Outcome, file: &str, elapsed: Duration) -> String {
     for property in &outcome.properties {
         text.extend(property.witnesses.iter().map(|it| witness(&property.name, it, file)));
     }
+    if !outcome.unreached.is_empty() {
+        let (shown, more) = outcome.unreached.split_at(outcome.unreached.len().min(MOST_UNREACHED));
+        let count = counted(outcome.unreached.len() as u64, "statement");
+        _ = write!(text, "{count} never ran:\n{}", Story::table(file, shown));
+        text += if more.is_empty() { "\n" } else { "  ...  --json lists them all\n\n" };
+    }
     let width = outcome.properties.iter().map(|it| it.name.chars().count()).max().unwrap_or(0);
     for property in &outcome.properties {
         let colour = match property.verdict {
@@ -65,7 +72,7 @@ pub fn outcome(outcome: &Outcome, file: &str, elapsed: Duration) -> String {
     text + &format!("{FAINT}{}{FAINT:#}\n", progress(outcome.stats, elapsed))
 }
 
-fn values(values: &[Value]) -> String {
+pub fn values(values: &[Value]) -> String {
     values
         .iter()
         .map(|Value { name, value }| format!("{name} = {value}"))
@@ -80,11 +87,11 @@ pub fn failure(property: &str, failure: &Failure, file: &str) -> String {
     let mut text =
         snippet::render(Level::ERROR.with_name("violated"), &diagnostic, &values(&failure.values));
     if !failure.waiting.is_empty() {
-        let mut story = Story::new(file);
-        failure.waiting.iter().for_each(|action| story.measure(action));
-        text += "What each process waits for:\n";
-        text.extend(failure.waiting.iter().map(|it| story.row("", it, &values(&it.values))));
-        text.push('\n');
+        _ = writeln!(
+            text,
+            "What each process waits for:\n{}",
+            Story::table(file, &failure.waiting)
+        );
     }
     text
 }
@@ -94,6 +101,9 @@ fn witness(property: &str, witness: &Witness, file: &str) -> String {
     let total = witness.steps_omitted + witness.steps.len();
     let length = counted(total as u64, "step");
     text += &match (total, witness.shortest) {
+        _ if witness.failure.is_none() => {
+            format!("A run that shows that {} holds, in {length}:\n", inert(property))
+        }
         (0, _) => "This is so before any step.\n".to_owned(),
         (_, true) => format!("A shortest run that shows it, in {length}:\n"),
         (_, false) => format!("A run that shows it, in {length}; it may not be the shortest:\n"),
@@ -109,8 +119,10 @@ fn witness(property: &str, witness: &Witness, file: &str) -> String {
     let mut story = Story::new(file);
     let actions = shown.iter().flat_map(|step| std::iter::once(&step.action).chain(&step.partner));
     actions.for_each(|action| story.measure(action));
-    text.extend(
-        shown.iter().zip(total - shown.len() + 1..).map(|(step, number)| story.step(number, step)),
-    );
+    let loop_start = witness.loop_start.map(|index| witness.steps_omitted + index + 1);
+    for (step, number) in shown.iter().zip(total - shown.len() + 1..) {
+        text.extend((loop_start == Some(number)).then(|| story.loop_marker()));
+        text += &story.step(number, step);
+    }
     text + "\n"
 }

@@ -116,6 +116,10 @@ impl Arena {
         self.directory[writer.block][4].store(len as u64, Relaxed);
     }
 
+    pub fn id_limit(&self) -> usize {
+        self.blocks_used.load(Relaxed) * BLOCK
+    }
+
     /// Every id that has been sealed.
     pub fn blocks(&self) -> impl IndexedParallelIterator<Item = Range<Id>> {
         let blocks = self.directory[..self.blocks_used.load(Relaxed)].par_iter().enumerate();

@@ -18,6 +18,7 @@ use bits::Bits;
 use crossbeam_utils::CachePadded;
 use everyrun_core::{Budget, Cause, StateList};
 use pages::Intent;
+pub use pages::Pages;
 use rayon::prelude::*;
 use table::{Table, Vacancy};
 
@@ -37,9 +38,9 @@ pub struct Store {
 #[derive(Default)]
 pub struct Batch {
     hashes: VecDeque<u64>,
-    /// The id of each state in the last batch.
+    /// The id of each state inserted since this was last cleared.
     pub ids: Vec<Id>,
-    /// How many of them were new.
+    /// How many in the last batch were new.
     pub new: usize,
 }
 
@@ -68,6 +69,11 @@ impl Store {
 
     pub fn len(&self) -> usize {
         self.len.load(Relaxed)
+    }
+
+    /// A number above every id.
+    pub fn id_limit(&self) -> usize {
+        self.arena.id_limit()
     }
 
     /// Whether it must [`Self::grow`] before anything more is inserted.
@@ -184,7 +190,7 @@ impl Store {
     ) -> Result<usize, Cause> {
         let Batch { hashes, ids, new } = batch;
         let count = hashes.len().min(BATCH);
-        ids.clear();
+        let first = ids.len();
         for &hash in hashes.range(..count) {
             let guess = self.table.guess(hash);
             if guess != 0 {
@@ -196,7 +202,7 @@ impl Store {
         let done = Bits::with(
             #[inline(always)]
             |bits| {
-                for (id, &hash) in ids.iter_mut().zip(hashes.iter()) {
+                for (id, &hash) in ids[first..].iter_mut().zip(hashes.iter()) {
                     let state = states.at(position);
                     position += state.len();
                     if *id == 0 || !self.arena.holds(bits, *id, state) {

@@ -1,9 +1,11 @@
-use everyrun_core::{Budget, Fault, FaultKind, Model, StateList, Successors};
+use everyrun_core::{Budget, Fault, FaultKind, Label, Model, StateList, Successors};
 
 /// A graph given by its lists of edges. It starts at node 0.
 pub struct Graph {
     pub edges: Vec<Vec<usize>>,
     pub faults: Vec<Option<Fault>>,
+    /// Whether edges say who moves.
+    pub labelled: bool,
 }
 
 /// States differ in length and in many bits, to exercise the store.
@@ -22,14 +24,16 @@ impl Graph {
     pub fn random(random: &mut fastrand::Rng, size: usize) -> Self {
         let edges = (0..size)
             .map(|node| {
-                (0..random.usize(usize::from(node < 9)..5)).map(|_| random.usize(..size)).collect()
+                (0..random.usize(usize::from(node < size / 8)..5))
+                    .map(|_| random.usize(..size))
+                    .collect()
             })
             .collect();
         let fault = |_| {
-            let fault = Fault { kind: FaultKind::ALL[random.usize(..2)], site: random.u32(..3) };
+            let fault = Fault { kind: FaultKind::SAFETY[random.usize(..2)], site: random.u32(..3) };
             (random.usize(..size) < 4).then_some(fault)
         };
-        Self { edges, faults: (0..size).map(fault).collect() }
+        Self { edges, faults: (0..size).map(fault).collect(), labelled: false }
     }
 
     /// The distance of each node that can be reached.
@@ -45,8 +49,33 @@ impl Graph {
         distances
     }
 
+    /// Three atoms, mixed from the number of the node.
+    pub fn letter_of(&self, node: usize) -> u64 {
+        fastrand::Rng::with_seed((node * 31 + self.edges.len()) as u64).u64(..8)
+    }
+
+    /// The label of an edge, by its place in its list. There are three processes.
+    pub fn label(&self, node: usize, index: usize) -> Label {
+        let mut random =
+            fastrand::Rng::with_seed((node * 7 + index + self.edges[node][index]) as u64);
+        let (actor, partner) = (random.u8(..3), random.u8(..12));
+        if self.labelled {
+            Label { actor, partner: if partner < 3 { partner } else { Label::NOBODY }, class: 0 }
+        } else {
+            Label::IDLE
+        }
+    }
+
+    /// The edges of a node, with the idle one of a dead end.
+    pub fn steps(&self, node: usize) -> Vec<(usize, Label)> {
+        let edges =
+            self.edges[node].iter().enumerate().map(|(index, &to)| (to, self.label(node, index)));
+        edges.chain(self.edges[node].is_empty().then_some((node, Label::IDLE))).collect()
+    }
+
     pub fn has_path(&self, nodes: &[usize]) -> bool {
-        nodes[0] == 0 && nodes.windows(2).all(|edge| self.edges[edge[0]].contains(&edge[1]))
+        nodes[0] == 0
+            && nodes.windows(2).all(|edge| self.steps(edge[0]).iter().any(|it| it.0 == edge[1]))
     }
 }
 
@@ -63,6 +92,15 @@ impl Model for Graph {
         let node = from[1] as usize;
         assert_eq!(from, state(node));
         self.edges[node].iter().for_each(|&next| out.states.push(&state(next)));
+        out.labels.extend(
+            (0..self.edges[node].len())
+                .filter(|_| self.labelled)
+                .map(|index| self.label(node, index)),
+        );
         out.faults.extend(self.faults[node]);
+    }
+
+    fn letter(&self, state: &[u64], (): &mut ()) -> Result<u64, Fault> {
+        Ok(self.letter_of(state[1] as usize))
     }
 }

@@ -1,7 +1,9 @@
 //! The engines against naive searches of random graphs.
 
 mod graph;
+mod naive;
 mod safety;
+mod temporal;
 
 /// Runs `work` in a pool of so many threads.
 fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {

@@ -1,18 +1,18 @@
 use std::collections::BTreeMap;
 
 use everyrun_core::{Budget, Cause, Fault, FaultKind, Model, Stats, Successors};
-use everyrun_explicit::{Extent, Safety, SafetyGoal};
+use everyrun_explicit::{Extent, Goal, Means, Search, Storage};
 
 use crate::graph::{Graph, nodes};
 use crate::on_threads;
 
-fn search(model: &impl Model, extent: Extent, threads: usize, budget: &Budget) -> Safety {
-    let goal = SafetyGoal { kinds: FaultKind::ALL.to_vec(), extent };
-    on_threads(threads, || Safety::search(model, &goal, budget))
+fn search(model: &impl Model, extent: Extent, threads: usize, budget: &Budget) -> Search {
+    let goal = Goal::faults(&FaultKind::SAFETY, extent);
+    on_threads(threads, || Search::run(model, &goal, Means::exact(budget)))
 }
 
-fn paths(safety: &Safety) -> Vec<(Fault, Vec<usize>)> {
-    safety.findings().map(|finding| (finding.fault, nodes(&finding.path))).collect()
+fn paths(safety: &Search) -> Vec<(Fault, Vec<usize>)> {
+    safety.findings().map(|finding| (finding.fault.unwrap(), nodes(&finding.path.states))).collect()
 }
 
 fn graphs() -> impl Iterator<Item = Graph> {
@@ -71,8 +71,8 @@ fn findings_do_not_depend_on_the_number_of_threads() {
 }
 
 /// Eight counters without end. A fault lies where the fourth reaches `goal`.
-struct Counters {
-    goal: u64,
+pub struct Counters {
+    pub goal: u64,
 }
 
 impl Model for Counters {
@@ -101,9 +101,9 @@ fn a_probe_finds_a_deep_fault_and_does_not_call_its_path_shortest() {
     let safety = search(&Counters { goal: 500 }, Extent::First, 2, &Budget::default());
     let finding = safety.findings().next().unwrap();
     assert_eq!((safety.cut, finding.shortest), (Some(Cause::Stopped), false));
-    let sums: Vec<u64> = finding.path.iter().map(|state| state[1..].iter().sum()).collect();
+    let sums: Vec<u64> = finding.path.states.iter().map(|state| state[1..].iter().sum()).collect();
     assert!(sums.iter().zip(0..).all(|(&sum, steps)| sum == steps));
-    assert_eq!(finding.path.iter().last().unwrap()[4], 500);
+    assert_eq!(finding.path.states.iter().last().unwrap()[4], 500);
 }
 
 #[test]
@@ -125,4 +125,26 @@ fn a_search_that_is_cut_short_says_why() {
         });
         assert_eq!(search(&endless, Extent::EachFault, 2, &budget).cut, Some(Cause::Interrupt));
     });
+}
+
+#[test]
+fn a_bitstate_search_finds_real_faults_and_proves_nothing() {
+    for graph in graphs() {
+        let (budget, goal) =
+            (Budget::new(64 << 20), Goal::faults(&FaultKind::SAFETY, Extent::EachFault));
+        let exact = search(&graph, Extent::EachFault, 1, &budget);
+        let lossy = on_threads(2, || {
+            Search::run(
+                &graph,
+                &goal,
+                Means { storage: Storage::Bitstate, ..Means::exact(&budget) },
+            )
+        });
+        assert_eq!(lossy.cut, Some(Cause::Lossy));
+        assert!((exact.stats.states * 99 / 100..=exact.stats.states).contains(&lossy.stats.states));
+        assert!(lossy.coverage.unwrap() > 0.99);
+        assert_eq!(paths(&lossy).len(), paths(&exact).len());
+        assert!(paths(&lossy).iter().all(|(fault, path)| graph.has_path(path)
+            && graph.faults[path[path.len() - 1]] == Some(*fault)));
+    }
 }

@@ -18,7 +18,7 @@ use smol_str::SmolStr;
 
 use self::inline::{Expansion, Inline};
 use self::keyword::{is_embedded_c, is_keyword};
-use crate::ast::{Item, Name};
+use crate::ast::{Expr, Item, Name};
 use crate::limits;
 use crate::problems::{Fatal, Problems};
 use crate::sources::{OriginId, Sources, Span};
@@ -30,21 +30,28 @@ pub(crate) fn parse(
     sources: &mut Sources,
     problems: &mut Problems,
 ) -> Vec<Item> {
-    let mut parser = Parser {
-        sources,
-        problems,
-        all_proctypes: item::proctype_names(&tokens),
-        input: Input::new(tokens),
-        items: Vec::new(),
-        typedefs: FxHashSet::default(),
-        proctypes: FxHashSet::default(),
-        inlines: FxHashMap::default(),
-        context: Context::default(),
-        expansions: Vec::new(),
-        deepest: 0,
-    };
+    let mut parser = Parser::new(tokens, sources, problems);
     parser.model();
     parser.items
+}
+
+/// The one expression that `tokens` spell, in a model with these items.
+pub(crate) fn expression(
+    tokens: Vec<Token>,
+    items: &[Item],
+    sources: &mut Sources,
+    problems: &mut Problems,
+) -> Option<Expr> {
+    let mut parser = Parser::new(tokens, sources, problems);
+    parser.proctypes.extend(items.iter().filter_map(|item| match item {
+        Item::Proctype(proctype) => Some(SmolStr::new(&proctype.name.text)),
+        _ => None,
+    }));
+    let expression = parser.expression().ok()?;
+    if !parser.at_end() {
+        parser.expected("an operator", "a condition in a formula is one Promela expression");
+    }
+    Some(expression)
 }
 
 struct Parser<'a> {
@@ -110,7 +117,23 @@ impl From<Fatal> for Abandon {
 
 type Parsed<T> = Result<T, Abandon>;
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
+    fn new(tokens: Vec<Token>, sources: &'a mut Sources, problems: &'a mut Problems) -> Self {
+        Self {
+            sources,
+            problems,
+            all_proctypes: item::proctype_names(&tokens),
+            input: Input::new(tokens),
+            items: Vec::new(),
+            typedefs: FxHashSet::default(),
+            proctypes: FxHashSet::default(),
+            inlines: FxHashMap::default(),
+            context: Context::default(),
+            expansions: Vec::new(),
+            deepest: 0,
+        }
+    }
+
     fn peek(&self) -> &Token {
         &self.input.tokens[self.input.position]
     }

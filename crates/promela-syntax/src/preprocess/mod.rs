@@ -25,6 +25,16 @@ use crate::problems::{Fatal, Problems};
 use crate::sources::{File, Sources, Span};
 use crate::token::{Gap, Token};
 
+/// The macros that are defined at some point.
+#[derive(Default)]
+pub(crate) struct Macros(FxHashMap<SmolStr, Arc<Macro>>);
+
+impl Macros {
+    pub fn defines(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+}
+
 pub(crate) struct Preprocessor<'a> {
     sources: &'a mut Sources,
     problems: &'a mut Problems,
@@ -69,8 +79,9 @@ impl<'a> Preprocessor<'a> {
         }
     }
 
-    /// The tokens of the model, with all directives obeyed and all macros expanded.
-    pub fn run(mut self, path: &Path, bytes: &[u8]) -> Result<Vec<Token>, Fatal> {
+    /// The tokens of the model, with all directives obeyed and all macros expanded, and the
+    /// macros that are defined at its end.
+    pub fn run(mut self, path: &Path, bytes: &[u8]) -> Result<(Vec<Token>, Macros), Fatal> {
         self.open(path, bytes, None)?;
         // The file opened last is read first.
         for define in self.options.defines.iter().rev() {
@@ -79,6 +90,13 @@ impl<'a> Preprocessor<'a> {
             let file = File::new(Path::new("<command line>"), line.as_bytes());
             self.readers.push(Reader::new(self.sources.add_file(file), 0));
         }
+        Ok((self.expand_all()?, Macros(self.macros)))
+    }
+
+    /// The tokens of a piece of text that stands outside the model.
+    pub fn run_excerpt(mut self, file: File, macros: &Macros) -> Result<Vec<Token>, Fatal> {
+        self.macros = macros.0.clone();
+        self.readers.push(Reader::new(self.sources.add_file(file), 0));
         self.expand_all()
     }
 

@@ -16,6 +16,8 @@ pub(crate) struct File {
     line_starts: Vec<usize>,
     /// From the start of each directive to the end of it and of any group that it skips.
     pub directives: FxHashMap<usize, usize>,
+    /// For an excerpt from another text: where it stands there.
+    pub excerpt_of: Option<Place>,
 }
 
 impl File {
@@ -33,7 +35,13 @@ impl File {
         if line_starts.is_empty() {
             line_starts.push(0);
         }
-        Self { path: path.to_owned(), text, line_starts, directives: FxHashMap::default() }
+        Self {
+            path: path.to_owned(),
+            text,
+            line_starts,
+            directives: FxHashMap::default(),
+            excerpt_of: None,
+        }
     }
 
     /// The number of the line that holds `offset`, counted from 1.
@@ -51,12 +59,20 @@ impl File {
         let line = self.line_number(range.start);
         let (start, end) = (self.line_starts[line - 1], self.line_end(line));
         let covered = self.text[range.start..range.end.min(end)].trim_end();
-        Place {
-            file: self.path.display().to_string(),
-            line,
-            column: self.text[start..range.start].chars().count() + 1,
-            width: covered.chars().count().max(1),
-            source_line: self.text[start..end].trim_end_matches('\n').to_owned(),
+        let (before, width) =
+            (self.text[start..range.start].chars().count(), covered.chars().count().max(1));
+        let source_line = self.text[start..end].trim_end_matches('\n').to_owned();
+        match self.excerpt_of.clone() {
+            None => Place {
+                file: self.path.display().to_string(),
+                line,
+                column: before + 1,
+                width,
+                source_line,
+            },
+            // An excerpt may have been rewritten on its way here.
+            Some(whole) if line > 1 || !whole.source_line.contains(&source_line) => whole,
+            Some(whole) => Place { column: whole.column + before, width, ..whole },
         }
     }
 }

@@ -5,9 +5,10 @@
 //! other is stored like the rest.
 
 use super::liveness::Units;
-use crate::program::{Expr, Proctype, Program, ScalarKind};
+use crate::program::{CommandId, Expr, Proctype, Program, ScalarKind};
 
-pub fn reset_hidden(program: &mut Program) {
+/// `atoms` are the conditions that formulas put on states.
+pub fn reset_hidden(program: &mut Program, atoms: impl Iterator<Item = CommandId>) {
     let units = Units::new(program, |variable| program.variables[variable].hidden);
     if units.extents.is_empty() {
         return;
@@ -25,7 +26,9 @@ pub fn reset_hidden(program: &mut Program) {
     let storages =
         program.proctypes.iter().map(|proctype| &proctype.frame).chain([&program.globals]);
     let initializers = storages.flat_map(|storage| storage.initializers.iter().copied());
-    for id in initializers.chain(program.proctypes.iter().filter_map(|proctype| proctype.provided))
+    for id in initializers
+        .chain(atoms)
+        .chain(program.proctypes.iter().filter_map(|proctype| proctype.provided))
     {
         kept.extend(program.commands[id].access().reads.iter().filter_map(|place| units.of(place)));
     }

@@ -1,14 +1,18 @@
 //! What can be known of a program before it runs.
 
+mod dead;
 mod hidden;
+mod influence;
 mod liveness;
 
+pub use dead::reset_dead_locals;
 pub use hidden::reset_hidden;
+pub use influence::hide_unread;
 
 use crate::program::{LocationId, Proctype, Program};
 
 /// For each location, the locations that have a command into it.
-fn predecessors(program: &Program, proctype: &Proctype) -> Vec<Vec<LocationId>> {
+pub fn predecessors(program: &Program, proctype: &Proctype) -> Vec<Vec<LocationId>> {
     let mut predecessors = vec![Vec::new(); proctype.locations.len()];
     for (id, location) in proctype.locations.iter().enumerate() {
         location

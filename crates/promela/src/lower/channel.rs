@@ -12,7 +12,7 @@ const SHIFT_AT_ONCE: u32 = 128;
 
 /// A channel whose id has been evaluated and checked.
 pub struct Open {
-    id: Operand,
+    pub id: Operand,
     offset: Operand,
     /// The types that it can have.
     types: Vec<usize>,
@@ -20,7 +20,7 @@ pub struct Open {
 
 /// Where the fields of a message are.
 #[derive(Clone, Copy)]
-enum Message {
+pub enum Message {
     Buffered(Address),
     /// In the context, one word each.
     Offered,
@@ -135,6 +135,7 @@ impl<'p> Lower<'p> {
                 lower.put(Message::Offered, ty, &values);
                 lower.set_slot(slot::OFFER_CHANNEL, channel.id);
                 lower.set_slot(slot::OFFER_COMMAND, lower.command);
+                lower.set_slot(slot::OFFER_PID, lower.env.pid);
                 lower.set_slot(slot::OFFER_FRAME, lower.env.frame);
                 lower.set_slot(slot::OFFER_TARGET, lower.program.commands[lower.command].target);
                 lower.raise_status(status::OFFER | after_offer);
@@ -164,6 +165,7 @@ impl<'p> Lower<'p> {
                 if sorted { lower.make_room(channel, ty, &values, length) } else { length };
             let message = lower.message(channel, ty, position);
             lower.put(Message::Buffered(message), ty, &values);
+            lower.witness_event(channel, ty, Message::Buffered(message), true);
             let longer = lower.code.binary(Operator::Add, length, 1);
             lower.set_length(channel, ty, longer);
         });
@@ -178,7 +180,7 @@ impl<'p> Lower<'p> {
         length: Operand,
     ) -> Operand {
         let (position, found) = (self.code.variable(0), self.code.label());
-        self.for_each_message(position, length, found, |lower, smaller| {
+        self.for_each_index(position, length, found, |lower, smaller| {
             let message = Message::Buffered(lower.message(channel, ty, position));
             for (index, &value) in values.iter().enumerate() {
                 let (address, scalar) = message.field(ty, index);
@@ -204,7 +206,7 @@ impl<'p> Lower<'p> {
 
     /// Runs `body` while `index < end`, then goes to `after`. The body is given the label that
     /// goes on to the next index.
-    fn for_each_message(
+    pub(super) fn for_each_index(
         &mut self,
         index: Register,
         end: Operand,
@@ -221,7 +223,13 @@ impl<'p> Lower<'p> {
         self.code.jump(again);
     }
 
-    fn require_match(&mut self, message: Message, ty: &ChannelType, poll: &Poll, otherwise: Label) {
+    pub(super) fn require_match(
+        &mut self,
+        message: Message,
+        ty: &ChannelType,
+        poll: &Poll,
+        otherwise: Label,
+    ) {
         let given = poll.patterns.len();
         if !self.check_fields(given <= ty.fields.len(), given, ty) {
             return;
@@ -262,7 +270,7 @@ impl<'p> Lower<'p> {
                 return lower.require_match(Message::Buffered(first), ty, poll, otherwise);
             };
             let found = lower.code.label();
-            lower.for_each_message(index, length, otherwise, |lower, next| {
+            lower.for_each_index(index, length, otherwise, |lower, next| {
                 let message = lower.message(channel, ty, index);
                 lower.require_match(Message::Buffered(message), ty, poll, next);
                 lower.code.jump(found);
@@ -300,6 +308,9 @@ impl<'p> Lower<'p> {
                 return;
             }
             let message = lower.message(channel, ty, index);
+            if removes {
+                lower.witness_event(channel, ty, Message::Buffered(message), false);
+            }
             if lower.take(Message::Buffered(message), ty, poll, removes) && removes {
                 lower.remove(channel, ty, index);
             }
@@ -318,7 +329,7 @@ impl<'p> Lower<'p> {
             last = (ty.capacity - 1).into();
         } else {
             let (gap, done) = (self.code.variable(index), self.code.label());
-            self.for_each_message(gap, last, done, |lower, _| {
+            self.for_each_index(gap, last, done, |lower, _| {
                 let to = lower.message(channel, ty, gap);
                 lower.code.copy(to, to.plus(ty.message_size), ty.message_size);
             });
@@ -344,6 +355,8 @@ impl<'p> Lower<'p> {
     /// The receiver's effect in a rendezvous.
     pub(super) fn take_offer(&mut self, channel: &Open, poll: &Poll) {
         self.by_type(channel, |lower, ty| {
+            lower.witness_event(channel, ty, Message::Offered, true);
+            lower.witness_event(channel, ty, Message::Offered, false);
             lower.take(Message::Offered, ty, poll, true);
         });
     }

@@ -56,6 +56,7 @@ impl Lower<'_> {
         if let Some(spawn) = &command.spawn {
             self.spawn(spawn.proctype, &spawn.arguments, spawn.priority);
         }
+        self.note(id.into(), 1);
         let mut holds = None;
         match (&command.action, ready) {
             (Action::Assign(assignments), _) => self.assign(assignments),
@@ -76,7 +77,7 @@ impl Lower<'_> {
             }
             _ => {}
         }
-        if self.program.uses.last && !command.mid_step {
+        if self.program.uses.last && !command.mid_step && !self.env.in_claim {
             self.code.store(self.at(0, layout::LAST), 1, self.env.pid);
         }
         self.reset(self.env.frame, &command.resets);
@@ -91,7 +92,7 @@ impl Lower<'_> {
         self.env = env;
     }
 
-    fn reset(&mut self, frame: Operand, extents: &[Extent]) {
+    pub(super) fn reset(&mut self, frame: Operand, extents: &[Extent]) {
         for extent in extents {
             let variable = &self.program.variables[extent.variable];
             let base = if variable.owner.is_some() { frame } else { 0.into() };

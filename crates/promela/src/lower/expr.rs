@@ -57,7 +57,14 @@ impl Lower<'_> {
             Expr::ProcessCount => self.process_count(),
             Expr::Last => self.code.load(self.at(0, layout::LAST), 1, false),
             Expr::Timeout if self.env.first_step => self.slot(slot::TIMEOUT),
-            Expr::Timeout | Expr::NonProgress => 0.into(),
+            Expr::Timeout => 0.into(),
+            Expr::NonProgress => self.slot(slot::NON_PROGRESS),
+            Expr::Accepting => self.slot(slot::ACCEPTING),
+            Expr::Halted => self.slot(slot::HALTED),
+            Expr::Watched => match self.program.instruments.watched {
+                Some((_, frame)) => self.code.load(self.at(frame, layout::PC), 2, false),
+                None => 0.into(),
+            },
         }
     }
 

@@ -37,6 +37,7 @@ struct Sequence<'p> {
 impl<'p> Lower<'p> {
     pub(super) fn step(&mut self, proctype: ProctypeId, location: LocationId, range: Range<usize>) {
         let proctype = &self.program.proctypes[proctype];
+        self.env.in_claim = proctype.claim.is_some();
         let options = &proctype.locations[location].options;
         let more = if range.end < options.len() { status::MORE } else { 0 };
         if range.start > 0 {
@@ -122,6 +123,7 @@ impl<'p> Lower<'p> {
         self.raise_status(status::FIRED);
         self.code.push(Op::Fork);
         self.env.memory = Memory::Next;
+        self.record_movers(matches!(ready, Ready::Rendezvous(_)));
         if let Ready::Rendezvous(_) = ready {
             let (sender, target) = (self.slot(slot::OFFER_FRAME), self.slot(slot::OFFER_TARGET));
             self.code.store(self.at(sender, layout::PC), 2, target);
@@ -135,8 +137,12 @@ impl<'p> Lower<'p> {
             return self.finish(sequence);
         }
         let target = &sequence.proctype.locations[command.target];
-        let key =
-            (command.target, self.env.first_step && target.in_d_step && self.program.uses.timeout);
+        let key = (
+            command.target,
+            self.env.first_step
+                && (target.in_d_step || self.env.in_claim)
+                && self.program.uses.timeout,
+        );
         let affordable = sequence.entries.contains_key(&key)
             || sequence.commands + target.commands().count() <= FUSED_COMMANDS;
         if self.grain == Grain::Statement

@@ -6,6 +6,7 @@
 mod channel;
 mod command;
 mod expr;
+mod instrument;
 mod location;
 mod process;
 
@@ -39,6 +40,8 @@ pub enum Task {
     Evaluate(Expr, CommandId),
     /// Puts the offset of a place in its variable in [`slot::RESULT`].
     Locate(Place),
+    /// Puts the values of the atoms in [`slot::LETTER`].
+    Observe,
 }
 
 pub fn lower(program: &Program, task: &Task, grain: Grain) -> Routine {
@@ -48,6 +51,7 @@ pub fn lower(program: &Program, task: &Task, grain: Grain) -> Routine {
             lower.step(*proctype, *location, options.clone())
         }
         Task::Accept { proctype, location } => lower.accept(*proctype, *location),
+        Task::Observe => lower.observe(),
         Task::Initialize => lower.create(None),
         Task::Activate(proctype) => lower.create(Some(*proctype)),
         Task::Evaluate(expr, command) => lower.result(*command, |lower| lower.value(expr)),
@@ -74,6 +78,8 @@ struct Environment {
     initializing: bool,
     /// Whether this is the first step since the scheduler set `timeout`. Later it is false.
     first_step: bool,
+    /// Whether a claim is moving, which is no step of the model.
+    in_claim: bool,
 }
 
 /// The registers that hold an event until it is recorded.
@@ -114,6 +120,7 @@ impl<'p> Lower<'p> {
             new_channels: 0,
             initializing: false,
             first_step: true,
+            in_claim: false,
         };
         let event = EventRegisters { kind, command, value, bound };
         Self {

@@ -16,7 +16,13 @@ impl Lower<'_> {
             lower.env.memory = Memory::Next;
             match proctype {
                 Some(id) => lower.spawn(id, &[], lower.program.proctypes[id].priority),
-                None => lower.initialize(&lower.program.globals),
+                None => {
+                    lower.initialize(&lower.program.globals);
+                    if let Some((claim, frame)) = lower.program.instruments.watched {
+                        lower.env.frame = frame.into();
+                        lower.initialize(&lower.program.proctypes[claim].frame);
+                    }
+                }
             }
             lower.code.push(Op::Emit);
         });
@@ -89,6 +95,7 @@ impl Lower<'_> {
             self.write(parameter, value);
         }
         self.initialize(&proctype.frame);
+        self.reset(frame, &proctype.resets);
         self.env = parent;
     }
 

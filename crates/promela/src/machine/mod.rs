@@ -3,6 +3,7 @@
 mod compile;
 mod interpret;
 mod native;
+mod observe;
 mod routines;
 mod schedule;
 mod sequence;
@@ -48,7 +49,7 @@ impl Process {
     }
 
     #[inline]
-    fn spot(self, state: &[u64]) -> usize {
+    pub fn spot(self, state: &[u64]) -> usize {
         self.first_spot + self.location(state)
     }
 }
@@ -121,6 +122,11 @@ impl Machine {
         (1..=self.context[slot::CHANNELS])
             .contains(&id)
             .then(|| (entry(slot::CHANNEL_OFFSETS), entry(slot::CHANNEL_TYPES)))
+    }
+
+    /// What routines have noted: see [`protocol::notes_start`].
+    pub fn notes(&self, program: &Program) -> &[i32] {
+        &self.context[protocol::notes_start(program)..self.events_start]
     }
 
     /// Makes the context describe `state`. Most states have the same processes as the one before.

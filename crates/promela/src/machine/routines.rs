@@ -7,7 +7,7 @@ use super::native::{Compiler, Native};
 use crate::analysis;
 use crate::code::{LEAST_STATE, Routine};
 use crate::lower::{Grain, Task, lower};
-use crate::program::{Action, Location, Program};
+use crate::program::{Action, Expr, Labels, Location, Program};
 
 pub type RoutineId = usize;
 
@@ -44,7 +44,7 @@ pub struct Spot {
     pub listens: u64,
     pub accept: RoutineId,
     pub in_d_step: bool,
-    pub valid_end: bool,
+    pub labels: Labels,
     /// Whether it is inside a sequence that has no way out.
     pub trapped: bool,
 }
@@ -62,6 +62,10 @@ pub struct Routines {
     pub provided: Vec<Option<RoutineId>>,
     pub activate: Vec<RoutineId>,
     pub initialize: RoutineId,
+    pub observe: RoutineId,
+    /// Whether the atoms or the claim ask whether anything can move, and about labels.
+    pub observes_halts: bool,
+    pub observes_labels: bool,
     /// The most words that a routine writes past the length of its source, for one successor.
     pub growth: usize,
     grain: Grain,
@@ -81,6 +85,10 @@ impl Routines {
             provided: Vec::new(),
             activate: Vec::new(),
             initialize: 0,
+            observe: 0,
+            observes_halts: program.observes(|it| matches!(it, Expr::Timeout | Expr::Halted)),
+            observes_labels: program
+                .observes(|it| matches!(it, Expr::NonProgress | Expr::Accepting)),
             growth: (largest_frame + LEAST_STATE) as usize / 8 + 2,
             grain,
             tiering,
@@ -100,7 +108,7 @@ impl Routines {
                     listens: listens(&program, here),
                     accept: 0,
                     in_d_step: here.in_d_step,
-                    valid_end: here.labels.end,
+                    labels: here.labels,
                     trapped: trapped[location],
                 });
             }
@@ -126,6 +134,7 @@ impl Routines {
             this.provided.push(provided);
             this.activate.push(activate);
         }
+        this.observe = this.add((1, Task::Observe));
         this.initialize = this.add((1, Task::Initialize));
         this
     }

@@ -18,7 +18,7 @@ impl Machine {
     }
 
     #[inline(always)]
-    fn step_all(
+    pub fn step_all(
         &mut self,
         routines: &Routines,
         state: &[u64],
@@ -88,6 +88,24 @@ impl Machine {
         !outranked && self.step_process(routines, state, pid, out)
     }
 
+    /// Lets one process of the entered state make its successors, with `timeout` false.
+    pub fn step_alone(
+        &mut self,
+        routines: &Routines,
+        state: &[u64],
+        pid: usize,
+        out: &mut StateList,
+    ) {
+        self.depth = 0;
+        self.prepare(routines, state, false, out);
+        self.step_process(routines, state, pid, out);
+    }
+
+    /// Whether a process of the entered state is gone in `next`, which is a successor by its step.
+    pub fn is_removed(&self, next: &[u64], pid: usize) -> bool {
+        bytes(next)[self.processes[pid].frame + layout::PROCTYPE as usize] == 0
+    }
+
     /// Whether a process of the entered state is inside a `d_step`.
     pub fn in_d_step(&self, routines: &Routines, state: &[u64], pid: usize) -> bool {
         routines.spots[self.processes[pid].spot(state)].in_d_step
@@ -100,11 +118,17 @@ impl Machine {
 
     /// Whether every process of the entered state may stay where it is for ever.
     pub fn at_valid_end(&self, routines: &Routines, state: &[u64]) -> bool {
-        self.processes.iter().all(|process| routines.spots[process.spot(state)].valid_end)
+        self.processes.iter().all(|process| routines.spots[process.spot(state)].labels.end)
     }
 
     #[inline(always)]
-    fn prepare(&mut self, routines: &Routines, state: &[u64], timeout: bool, out: &mut StateList) {
+    pub fn prepare(
+        &mut self,
+        routines: &Routines,
+        state: &[u64],
+        timeout: bool,
+        out: &mut StateList,
+    ) {
         self.context[slot::TIMEOUT] = timeout.into();
         if routines.program.uses.process_queries {
             self.answer_queries(routines, state, out);
@@ -144,7 +168,7 @@ impl Machine {
     }
 
     /// Runs `attempt` and drops the successors that it makes.
-    fn try_out<T>(
+    pub fn try_out<T>(
         &mut self,
         out: &mut StateList,
         attempt: impl FnOnce(&mut Self, &mut StateList) -> T,
@@ -158,7 +182,7 @@ impl Machine {
     }
 
     #[inline(always)]
-    fn step_process(
+    pub fn step_process(
         &mut self,
         routines: &Routines,
         state: &[u64],
@@ -250,6 +274,7 @@ impl Machine {
     ) -> bool {
         let channel = 1 << (self.context[slot::OFFER_CHANNEL] % 64);
         let (first, mut accepted) = (self.pending.len(), false);
+        let (finished, paused) = (out.end(), self.paused.end());
         for pid in 0..self.processes.len() {
             let process = self.processes[pid];
             let spot = &routines.spots[process.spot(state)];
@@ -265,6 +290,20 @@ impl Machine {
         for pending in &mut self.pending[first..] {
             pending.sender = Some((sender, self.context[slot::OFFER_COMMAND] as usize));
             pending.timeout = false;
+        }
+        if accepted {
+            // The receiver's routine cannot know what the sender has to reset.
+            let (program, frame) = (&routines.program, self.processes[sender].frame);
+            let resets = &program.commands[self.context[slot::OFFER_COMMAND] as usize].resets;
+            for extent in resets {
+                let start = frame
+                    + (program.variables[extent.variable].field.offset + extent.offset) as usize;
+                for (states, from) in [(&mut *out, finished), (&mut self.paused, paused)] {
+                    states.each_mut(from, |state| {
+                        bytemuck::cast_slice_mut(state)[start..][..extent.size as usize].fill(0u8)
+                    });
+                }
+            }
         }
         accepted
     }

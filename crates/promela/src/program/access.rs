@@ -1,7 +1,5 @@
 //! Read and write sets.
 
-use everyrun_promela_syntax::ast::BinaryOp;
-
 use super::{Action, Command, Expr, Pattern, Place};
 
 /// The variables that a command touches.
@@ -50,19 +48,11 @@ impl Command {
 
     /// Whether it can fail an assertion or meet a run-time error. Any use of a channel may.
     pub fn may_fault(&self) -> bool {
-        let risky = |expr: &Expr| match expr {
-            Expr::Binary(BinaryOp::Divide | BinaryOp::Remainder, _, divisor) => {
-                !matches!(**divisor, Expr::Constant(value) if value != 0)
-            }
-            Expr::Channel(..) | Expr::Poll(_) | Expr::Process(..) => true,
-            _ => false,
-        };
-        let Access { reads, writes } = self.access();
         self.spawn.is_some()
             || self.action.channel().is_some()
             || matches!(self.action, Action::Assert(_) | Action::SetPriority { .. })
-            || reads.iter().chain(&writes).any(|place| !place.indices.is_empty())
-            || self.mentions(risky)
+            || self.access().writes.iter().any(|place| !place.indices.is_empty())
+            || self.mentions(Expr::is_risky)
     }
 
     /// Its read and write sets. The variable that names a channel is read; the channel's contents

@@ -22,6 +22,16 @@ impl ChannelType {
         Scalar { bits: if self.capacity < 256 { 8 } else { 32 }, ..Scalar::BYTE }
     }
 
+    /// The number of messages in a buffered channel that is stored at the start of `bytes`.
+    #[inline]
+    pub fn held(&self, bytes: &[u8]) -> u32 {
+        if self.capacity < 256 {
+            bytes[0].into()
+        } else {
+            bytemuck::pod_read_unaligned(&bytes[..4])
+        }
+    }
+
     /// Its size in bytes. A rendezvous holds nothing.
     pub fn size(&self) -> u64 {
         match self.capacity {

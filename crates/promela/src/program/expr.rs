@@ -36,7 +36,14 @@ pub enum Expr {
     ProcessCount,
     Last,
     Timeout,
+    /// Whether no process is at a `progress` label.
     NonProgress,
+    /// Whether some process is at an `accept` label.
+    Accepting,
+    /// Whether no process can move, even by `timeout`.
+    Halted,
+    /// The location of the claim or `trace` block that is being watched.
+    Watched,
 }
 
 /// A scalar in a variable.
@@ -105,7 +112,28 @@ impl Expr {
             | Self::ProcessCount
             | Self::Last
             | Self::Timeout
-            | Self::NonProgress => {}
+            | Self::NonProgress
+            | Self::Accepting
+            | Self::Halted
+            | Self::Watched => {}
+        }
+    }
+
+    /// Whether it or any expression inside it satisfies `test`.
+    pub fn mentions(&self, mut test: impl FnMut(&Self) -> bool) -> bool {
+        let mut found = false;
+        self.walk(&mut |expr| found |= test(expr));
+        found
+    }
+
+    /// Whether evaluating it, leaving aside the expressions inside it, can be a run-time error.
+    pub fn is_risky(&self) -> bool {
+        match self {
+            Self::Binary(BinaryOp::Divide | BinaryOp::Remainder, _, divisor) => {
+                !matches!(**divisor, Self::Constant(value) if value != 0)
+            }
+            Self::Channel(..) | Self::Poll(_) | Self::Process(..) => true,
+            _ => self.place().is_some_and(|place| !place.indices.is_empty()),
         }
     }
 

@@ -61,7 +61,37 @@ pub struct Program {
     /// can rest at has none.
     pub labels: Vec<Option<LocationId>>,
     pub uses: Features,
+    /// The `xr` and `xs` declarations.
+    pub promises: Vec<Promise>,
+    /// What this copy of the program has been fitted with, for one search.
+    pub instruments: Instruments,
 }
+
+/// An `xr` or an `xs`: that no other process receives from a channel, or sends on it.
+#[derive(Clone, Debug)]
+pub struct Promise {
+    pub proctype: ProctypeId,
+    pub channel: Place,
+    pub sends: bool,
+    pub span: Span,
+}
+
+/// What a search wants to know of a program, besides its states.
+#[derive(Clone, Debug, Default)]
+pub struct Instruments {
+    /// The conditions that make up a state's letter.
+    pub atoms: Vec<CommandId>,
+    /// The claim or `trace` block that runs with the processes, and its frame among the globals.
+    pub watched: Option<(ProctypeId, u32)>,
+    /// Bytes among the globals in which a step leaves one more than its actor's pid, and then a bit
+    /// for each process that receives a rendezvous in it. They are zero in stored states.
+    pub movers: Option<std::ops::Range<u32>>,
+    /// Whether to note each command that runs, and each promise that is broken.
+    pub notes: bool,
+}
+
+/// Where a `trace` or `notrace` block is after an event that it does not expect.
+pub const MISMATCH: i32 = 0xffff;
 
 /// Features that cost time or state, and so exist only in models that use them.
 #[derive(Clone, Copy, Debug, Default)]
@@ -103,8 +133,20 @@ pub struct Proctype {
     /// One for each scalar among the parameters.
     pub parameters: Vec<Place>,
     pub frame: Storage,
+    /// Bytes that are zeroed once a new process is initialized, since they will never be read.
+    pub resets: Vec<Extent>,
     /// A process starts at location 0.
     pub locations: Vec<Location>,
+    /// Statements that no location leads to.
+    pub stranded: Vec<CommandId>,
+}
+
+impl Proctype {
+    /// Its initializers, its `provided` clause and its statements. One may come several times.
+    pub fn commands(&self) -> impl Iterator<Item = CommandId> {
+        let statements = self.locations.iter().flat_map(Location::commands);
+        self.frame.initializers.iter().copied().chain(self.provided).chain(statements)
+    }
 }
 
 /// A value of the program counter.
@@ -271,6 +313,33 @@ impl Program {
     /// The proctypes that can run, which leaves out the claims.
     pub fn processes(&self) -> impl Iterator<Item = (ProctypeId, &Proctype)> {
         self.proctypes.iter().enumerate().filter(|(_, proctype)| proctype.claim.is_none())
+    }
+
+    /// The watched claim, if it is a never claim (or else a `trace` block) as `never` says.
+    pub fn watched(&self, never: bool) -> Option<(ProctypeId, u32)> {
+        self.instruments
+            .watched
+            .filter(|&(id, _)| (self.proctypes[id].claim == Some(ClaimKind::Never)) == never)
+    }
+
+    /// Clears what a step has left in [`Instruments::movers`].
+    #[inline]
+    pub fn clear_movers(&self, state: &mut [u64]) {
+        if let Some(movers) = &self.instruments.movers {
+            bytemuck::cast_slice_mut(state)[movers.start as usize..movers.end as usize].fill(0u8);
+        }
+    }
+
+    /// The commands that look at the processes from outside: the atoms, and the watched claim's.
+    pub fn observers(&self) -> impl Iterator<Item = CommandId> {
+        let watched =
+            self.instruments.watched.iter().flat_map(|&(id, _)| self.proctypes[id].commands());
+        self.instruments.atoms.iter().copied().chain(watched)
+    }
+
+    /// Whether an observer evaluates an expression that satisfies `test`.
+    pub fn observes(&self, test: impl Fn(&Expr) -> bool) -> bool {
+        self.observers().any(|id| self.commands[id].mentions(&test))
     }
 
     /// Whether some option of `location` is enabled in every state.

@@ -1,30 +1,32 @@
 //! Single runs: replaying counterexamples in the interpreter, simulating, and telling the story.
 
 mod explain;
+mod graph;
 mod printf;
 mod saved;
 mod stepper;
 mod story;
 mod view;
 
-pub use saved::{Decision, Pick, SavedRun};
-
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use everyrun_core::{Failure, Fault, FaultKind, StateList, Step, Witness};
-use everyrun_promela_syntax::{Options, Sources};
+use everyrun_core::{self as core, Failure, FaultKind, Step, Witness};
+use everyrun_logic::{Formula, holds_on_lasso};
+pub use explain::Explainer;
 use rustc_hash::FxHashSet;
+pub use saved::{Decision, Pick, SavedRun};
+use stepper::{Move, Position, Stepper};
+use view::View;
 
-use crate::Promela;
 use crate::program::Program;
 use crate::protocol::{Event, EventKind};
-use stepper::{Move, Position, Stepper};
+use crate::{Promela, Property};
 
 /// A run of a model, played one step at a time.
 pub struct Run<'a> {
-    program: &'a Program,
-    sources: &'a Sources,
-    options: &'a Options,
+    promela: &'a Promela,
+    program: Arc<Program>,
     stepper: Stepper,
     /// `None` after a run-time error.
     position: Option<Position>,
@@ -33,6 +35,10 @@ pub struct Run<'a> {
     /// What went wrong in the last step.
     failures: Vec<(FaultKind, Failure)>,
     taken: Vec<Decision>,
+    /// The letter of each state in which no process has control.
+    letters: Vec<u64>,
+    /// Once a loop has begun: its first letter, and the processes that could always move and have not.
+    looping: Option<(usize, BTreeSet<usize>)>,
 }
 
 /// The step that was asked for cannot be taken.
@@ -40,16 +46,25 @@ pub struct Run<'a> {
 pub struct NotEnabled;
 
 impl<'a> Run<'a> {
-    pub(crate) fn new(model: &'a Promela) -> Self {
+    pub(crate) fn new(promela: &'a Promela, property: Option<&Property>) -> Self {
+        let mut program = Arc::clone(&promela.program);
+        if let Some(property) = property.filter(|it| it.watched.is_none()) {
+            Arc::make_mut(&mut program).instruments.atoms.clone_from(&property.atoms);
+        }
+        Self::of(promela, program)
+    }
+
+    fn of(promela: &'a Promela, program: Arc<Program>) -> Self {
         let mut run = Self {
-            program: &model.program,
-            sources: &model.syntax.sources,
-            options: &model.options,
-            stepper: Stepper::new(Arc::clone(&model.program)),
+            promela,
+            stepper: Stepper::new(Arc::clone(&program)),
+            program,
             position: None,
             sequence: FxHashSet::default(),
             failures: Vec::new(),
             taken: Vec::new(),
+            letters: Vec::new(),
+            looping: None,
         };
         run.restart();
         run
@@ -61,9 +76,29 @@ impl<'a> Run<'a> {
             (FaultKind::RuntimeError, self.failure(error, error.command, Vec::new()))
         };
         self.failures = Vec::from_iter(start.as_ref().err().map(failure));
-        self.position = start.ok();
-        self.sequence.clear();
+        (self.position, self.looping) = (start.ok(), None);
         self.taken.clear();
+        self.letters.clear();
+        self.rest();
+    }
+
+    /// Takes note of a state in which no process has control.
+    fn rest(&mut self) {
+        self.sequence.clear();
+        let Some(position) = &self.position else { return };
+        if let Some((_, starved)) = &mut self.looping {
+            let choices = self.stepper.decisions(position);
+            starved.retain(|&pid| choices.iter().any(|choice| choice.actor.pid == pid));
+        }
+        if !self.program.instruments.atoms.is_empty() {
+            match self.stepper.machine.letter(&self.stepper.routines, &position.state) {
+                Ok(letter) => self.letters.push(letter),
+                Err(event) => {
+                    let failure = self.observer_failure(event);
+                    self.failures.extend(failure.map(|it| (FaultKind::RuntimeError, it)));
+                }
+            }
+        }
     }
 
     /// The steps that can be taken now.
@@ -92,25 +127,89 @@ impl<'a> Run<'a> {
     }
 
     fn apply(&mut self, step: Move) {
+        let Decision { actor, receiver } = step.decision;
         self.taken.push(step.decision);
+        if let Some((_, starved)) = &mut self.looping {
+            starved.retain(|&pid| pid != actor.pid && receiver.is_none_or(|it| it.pid != pid));
+        }
         let failures = step.failures.iter();
         self.failures = failures
             .filter_map(|(event, moment)| {
                 Some((event.fault()?.kind, self.failure_at(*event, moment)))
             })
             .collect();
-        self.position = None;
-        if step.is_fatal() {
-            return;
-        }
-        if !self.stepper.keeps_control(&step.next) {
-            self.sequence.clear();
-        } else if !self.sequence.insert(step.next.clone()) || self.stepper.is_trapped(&step.next) {
+        self.position = (!step.is_fatal()).then(|| step.next.clone());
+        if step.is_fatal() || !self.stepper.keeps_control(&step.next) {
+            self.rest();
+        } else if self.stepper.is_trapped(&step.next) || !self.sequence.insert(step.next) {
             let endless = Event::error(EventKind::EndlessSequence, step.command);
             self.failures
                 .push((FaultKind::RuntimeError, self.failure(endless, step.command, Vec::new())));
         }
-        self.position = Some(step.next);
+    }
+
+    /// The steps from here on repeat for ever. If nothing can move, gives a step that says so.
+    pub fn begin_loop(&mut self) -> Option<Step> {
+        let enabled: BTreeSet<_> = self.choices().iter().map(|choice| choice.actor.pid).collect();
+        let statement = "(nothing can move, so this state stays for ever)".to_owned();
+        let action =
+            core::Action { process: String::new(), statement, place: None, values: Vec::new() };
+        let idle = Step {
+            action,
+            partner: None,
+            changes: Vec::new(),
+            messages: Vec::new(),
+            output: String::new(),
+        };
+        let idle = enabled.is_empty().then_some(idle);
+        self.looping = Some((self.letters.len().saturating_sub(1), enabled));
+        idle
+    }
+
+    /// The processes that could move all through the loop so far, and have not.
+    pub fn starved(&mut self) -> Vec<String> {
+        let Some(((_, starved), position)) = self.looping.as_ref().zip(self.position.as_ref())
+        else {
+            return Vec::new();
+        };
+        let view = View::new(&mut self.stepper, &self.program, &position.state);
+        starved.iter().map(|&pid| view.process_name(pid)).collect()
+    }
+
+    /// The value on this run of a formula over its property's atoms that has no `A` or `E`. A run
+    /// with no loop is taken to stay in its last state. `None` if the property is a claim's.
+    pub fn satisfies(&self, formula: &Formula<usize>) -> Option<bool> {
+        let last = self.letters.len().checked_sub(1)?;
+        Some(match self.looping {
+            Some((start, _)) if start < last => {
+                holds_on_lasso(formula, &self.letters[..last], start)
+            }
+            _ => holds_on_lasso(formula, &self.letters, last),
+        })
+    }
+
+    /// Plays `saved` from the start.
+    fn play(&mut self, saved: &SavedRun) -> Option<Witness> {
+        self.restart();
+        let mut witness = Witness::default();
+        for index in 0..=saved.steps.len() {
+            if saved.loop_start == Some(index) {
+                witness.loop_start = Some(witness.steps.len());
+                witness.steps.extend(self.begin_loop());
+            }
+            match saved.steps.get(index) {
+                Some(&decision) if index + Witness::MOST_STEPS < saved.steps.len() => {
+                    let (_, step) = self.find_move(decision).ok()?;
+                    witness.steps_omitted +=
+                        usize::from(!self.program.commands[step.command].silent);
+                    self.apply(step);
+                }
+                Some(&decision) => witness.steps.extend(self.take(decision).ok()?),
+                None => {}
+            }
+        }
+        witness.starved = self.starved();
+        Some(witness)
     }
 
     /// What went wrong in the last step, and then whether the run is now deadlocked.
@@ -132,36 +231,10 @@ impl<'a> Run<'a> {
 
     /// The steps so far, ready to be saved.
     pub fn saved(&self) -> SavedRun {
-        let Options { defines, include_dirs } = self.options.clone();
-        SavedRun { defines, include_dirs, steps: self.taken.clone(), ..SavedRun::default() }
-    }
-
-    /// Turns a path that an engine found into source steps, and plays those from the start. `None`
-    /// means that they do not end in `fault`, which is a defect in everyrun.
-    pub fn counterexample(
-        &mut self,
-        path: &StateList,
-        fault: Fault,
-    ) -> Option<(SavedRun, Witness)> {
-        let decisions = explain::explain(&mut self.stepper, path, Some(fault))?;
-        self.restart();
-        let (untold, told) =
-            decisions.split_at(decisions.len().saturating_sub(Witness::MOST_STEPS));
-        let mut witness = Witness::default();
-        for &decision in untold {
-            let (_, step) = self.find_move(decision).ok()?;
-            witness.steps_omitted += usize::from(!self.program.commands[step.command].silent);
-            self.apply(step);
+        SavedRun {
+            options: self.promela.options.clone(),
+            steps: self.taken.clone(),
+            ..SavedRun::default()
         }
-        for &decision in told {
-            witness.steps.extend(self.take(decision).ok()?);
-        }
-        let line = Event::command_of(fault)
-            .map(|id| self.sources.place(self.program.commands[id].span).line);
-        let saved =
-            SavedRun { property: Some(fault.kind.property().to_owned()), line, ..self.saved() };
-        witness.failure =
-            Some(self.failure_like(&saved).filter(|(kind, _)| *kind == fault.kind)?.1);
-        Some((saved, witness))
     }
 }

@@ -33,12 +33,20 @@ pub struct SavedRun {
     pub property: Option<String>,
     /// The line of the statement that fails, which tells two failures in one step apart.
     pub line: Option<usize>,
-    /// The `-D` options that it was found with.
-    pub defines: Vec<String>,
-    /// The `-I` options.
-    pub include_dirs: Vec<std::path::PathBuf>,
+    /// For a run-time error in the conditions of a property: that property.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub observer: Option<String>,
+    /// What the model was read with.
+    #[serde(flatten)]
+    pub options: crate::Options,
     /// Its steps.
     pub steps: Vec<Decision>,
+    /// The index of the step from which it repeats for ever. After the last, the run has ended.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub loop_start: Option<usize>,
+    /// Whether it shows that its property holds, and not that it fails.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub holds: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -6,22 +6,18 @@ use super::stepper::{Moment, Move};
 use super::view::View;
 use super::{Decision, Run, printf};
 use crate::limits;
-use crate::program::{Action, Command, CommandId};
+use crate::program::{Action, CommandId};
 use crate::protocol::{Event, EventKind};
 
 impl Run<'_> {
-    fn text(&self, command: &Command) -> String {
-        command.text.clone().unwrap_or_else(|| self.sources.text(command.span))
-    }
-
     fn action(&self, process: String, command: CommandId) -> core::Action {
         let command = &self.program.commands[command];
-        let text = self.text(command);
+        let text = self.promela.text(command);
         let statement = if command.in_d_step { format!("d_step {{ {text} ... }}") } else { text };
         core::Action {
             process,
             statement,
-            place: self.sources.place(command.span),
+            place: Some(self.promela.syntax.sources.place(command.span)),
             values: Vec::new(),
         }
     }
@@ -29,7 +25,7 @@ impl Run<'_> {
     pub(super) fn tell(&mut self, before: &[u64], step: &Move) -> Step {
         let (mut output, mut messages) = (String::new(), Vec::new());
         for moment in &step.notable {
-            let mut view = View::new(&mut self.stepper, self.program, &moment.state);
+            let mut view = View::new(&mut self.stepper, &self.program, &moment.state);
             match &self.program.commands[moment.command].action {
                 Action::Print { format, arguments } => {
                     output += &printf::printf(&mut view, moment.pid, format, arguments)
@@ -38,20 +34,17 @@ impl Run<'_> {
             }
         }
         let Decision { actor, receiver } = step.decision;
-        let view = View::new(&mut self.stepper, self.program, before);
+        let view = View::new(&mut self.stepper, &self.program, before);
         let (known, name) = (view.processes().len(), view.process_name(actor.pid));
         let partner = receiver.map(|it| view.process_name(it.pid)).zip(step.partner);
-        let changes = View::new(&mut self.stepper, self.program, &step.next.state).changes_since(
-            before,
-            known,
-            Some(actor.pid),
-        );
+        let changes = View::new(&mut self.stepper, &self.program, &step.next.state)
+            .changes_since(Some((before, known)), Some(actor.pid));
         let partner = partner.map(|(name, command)| self.action(name, command));
         Step { action: self.action(name, step.command), partner, changes, messages, output }
     }
 
     pub(super) fn failure_at(&mut self, event: Event, moment: &Moment) -> Failure {
-        let mut view = View::new(&mut self.stepper, self.program, &moment.state);
+        let mut view = View::new(&mut self.stepper, &self.program, &moment.state);
         let mut command = moment.command;
         if event.kind == EventKind::BlockedInDStep {
             let process = view.processes()[moment.pid];
@@ -64,6 +57,34 @@ impl Run<'_> {
         self.failure(event, command, values)
     }
 
+    /// The values now of what the atoms read.
+    pub fn observed_values(&mut self) -> Vec<core::Value> {
+        let Some(position) = &self.position else { return Vec::new() };
+        let (mut view, mut values) =
+            (View::new(&mut self.stepper, &self.program, &position.state), Vec::new());
+        for value in self
+            .program
+            .instruments
+            .atoms
+            .iter()
+            .flat_map(|&id| view.values(&self.program.commands[id], usize::MAX))
+        {
+            values.extend((!values.contains(&value)).then_some(value));
+        }
+        values
+    }
+
+    /// For what an atom or a never claim meets in the current state.
+    pub(super) fn observer_failure(&mut self, event: Event) -> Option<Failure> {
+        let mut view = View::new(&mut self.stepper, &self.program, &self.position.as_ref()?.state);
+        let values = view.values(&self.program.commands[event.command], usize::MAX);
+        let mut failure = self.failure(event, event.command, values);
+        if let Action::Exit = self.program.commands[event.command].action {
+            failure.message = "the never claim reaches its end".to_owned();
+        }
+        Some(failure)
+    }
+
     pub(super) fn failure(
         &self,
         Event { kind, value, bound, .. }: Event,
@@ -71,7 +92,7 @@ impl Run<'_> {
         values: Vec<core::Value>,
     ) -> Failure {
         let command = &self.program.commands[command];
-        let text = self.text(command);
+        let text = self.promela.text(command);
         let message = match kind {
             EventKind::AssertionFailed | EventKind::Paused => format!("`{text}` fails"),
             EventKind::IndexOutOfRange => {
@@ -118,14 +139,14 @@ impl Run<'_> {
         };
         Failure {
             message,
-            place: Some(self.sources.place(command.span)),
+            place: Some(self.promela.syntax.sources.place(command.span)),
             values,
             waiting: Vec::new(),
         }
     }
 
     pub(super) fn deadlock(&mut self, state: &[u64]) -> Failure {
-        let mut view = View::new(&mut self.stepper, self.program, state);
+        let mut view = View::new(&mut self.stepper, &self.program, state);
         let (mut stuck, mut count) = (Vec::new(), 0);
         for (pid, process) in view.processes().to_vec().into_iter().enumerate() {
             let proctype = &self.program.proctypes[process.proctype];

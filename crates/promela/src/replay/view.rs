@@ -86,7 +86,7 @@ impl<'a> View<'a> {
     fn messages(&self, id: i32) -> Option<Vec<Vec<String>>> {
         let (offset, ty) = self.stepper.machine.channel(id)?;
         let ty = &self.program.channel_types[ty];
-        let length = (!ty.is_rendezvous()).then(|| read(self.state, offset, ty.length()))? as usize;
+        let length = (!ty.is_rendezvous()).then(|| ty.held(&bytes(self.state)[offset..]))? as usize;
         let message = |index| {
             let start = offset + ty.length().size() as usize + index * ty.message_size as usize;
             let field =
@@ -230,16 +230,17 @@ impl<'a> View<'a> {
         })
     }
 
-    /// What differs from the state that `viewer` moved from, which had `known` processes.
+    /// What differs from the state that `viewer` moved from, which comes with its number of
+    /// processes. Without one, whatever is not zero.
     pub fn changes_since(
         &mut self,
-        before: &[u64],
-        known: usize,
+        earlier: Option<(&[u64], usize)>,
         viewer: Option<usize>,
     ) -> Vec<Change> {
+        let (before, known) = earlier.unwrap_or_default();
         let (mut changes, mut id) = (Vec::new(), 0);
         for (owner, start, storage) in self.storages() {
-            let is_new = owner.is_some_and(|pid| pid >= known);
+            let is_new = earlier.is_none() || owner.is_some_and(|pid| pid >= known);
             let old = |offset: u32| if is_new { 0 } else { bytes(before)[start + offset as usize] };
             let differs = |&offset: &u32| old(offset) != bytes(self.state)[start + offset as usize];
             for Variable { field, hidden, .. } in
@@ -268,9 +269,11 @@ impl<'a> View<'a> {
             for channel in &storage.channels {
                 id += 1;
                 let size = self.program.channel_types[channel.ty].size() as u32;
-                if !is_new && (channel.offset..channel.offset + size).any(|at| differs(&at)) {
-                    let from = View { stepper: self.stepper, program: self.program, state: before }
-                        .contents(id);
+                if (channel.offset..channel.offset + size).any(|at| differs(&at)) {
+                    let from = earlier.filter(|_| !is_new).and_then(|_| {
+                        View { stepper: self.stepper, program: self.program, state: before }
+                            .contents(id)
+                    });
                     let names = self.channel_name(id, viewer).zip(self.contents(id));
                     changes.extend(names.map(|(name, to)| Change { name, from, to }));
                 }

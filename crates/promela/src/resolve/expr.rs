@@ -106,6 +106,11 @@ impl Resolver<'_> {
         self.current.is_some_and(|current| self.program.proctypes[current].claim.is_none())
     }
 
+    fn in_trace(&self) -> bool {
+        let claim = self.current.and_then(|current| self.program.proctypes[current].claim);
+        claim.is_some_and(|kind| kind != ast::ClaimKind::Never)
+    }
+
     /// Resolves an expression in which no `run` may stand.
     fn pure_expr(&mut self, source: &ast::Expr) -> Resolved<Expr> {
         let may_run = std::mem::take(&mut self.may_run);
@@ -180,6 +185,8 @@ impl Resolver<'_> {
     fn named_value(&mut self, reference: &ast::Reference) -> Resolved<Option<Expr>> {
         let Some(name) = bare_name(reference) else { return Ok(None) };
         Ok(Some(match name {
+            // In a `trace` block, any field that is no constant matches everything.
+            "_" if self.in_trace() => Expr::ProcessCount,
             "_" => {
                 return Err(self.error(
                     reference.span,

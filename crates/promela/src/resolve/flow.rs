@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::graph::{Graph, Label, NodeId, NodeKind};
 use super::{Resolved, Resolver};
 use crate::limits;
-use crate::program::{Action, Choice, Command, CommandId, Labels, Location, ProctypeId};
+use crate::program::{Action, Choice, Command, CommandId, Expr, Labels, Location, ProctypeId};
 
 impl Resolver<'_> {
     pub(super) fn flow(&mut self, proctype: ProctypeId, graph: Graph) -> Resolved<()> {
@@ -17,6 +17,19 @@ impl Resolver<'_> {
         flow.mark_ways_out();
         flow.pass_labels_on()?;
         let (nodes, locations) = flow.locations()?;
+        let stranded =
+            flow.graph.nodes.iter().enumerate().filter_map(|(id, node)| match node.kind {
+                NodeKind::Command(command) if !flow.steps.contains_key(&id) => Some(command),
+                _ => None,
+            });
+        // A `skip` can have been dropped on purpose.
+        let is_skip = |&id: &CommandId| {
+            matches!(
+                flow.resolver.program.commands[id].action,
+                Action::Condition(Expr::Constant(1))
+            )
+        };
+        self.program.proctypes[proctype].stranded = stranded.filter(|id| !is_skip(id)).collect();
         for (index, node) in remote {
             self.program.labels[index] = nodes.get(&node).copied();
         }

@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 use crate::limits;
 use crate::program::{
-    Action, Command, CommandId, Proctype, ProctypeId, Program, Spawn, Storage, layout,
+    Action, Command, CommandId, Expr, Proctype, ProctypeId, Program, Spawn, Storage, layout,
 };
 use graph::Graph;
 use names::Scope;
@@ -25,11 +25,22 @@ struct Reported;
 
 type Resolved<T> = Result<T, Reported>;
 
-/// Gives the program and the warnings, or the errors.
-pub fn resolve(syntax: &Syntax) -> Result<(Program, Vec<Diagnostic>), Vec<Diagnostic>> {
+/// What a model's text comes to.
+pub struct Meaning {
+    pub program: Program,
+    /// One for each of the conditions that were given.
+    pub conditions: Vec<Expr>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// Resolves a model, and `conditions` that formulas put on its states.
+pub fn resolve(syntax: &Syntax, conditions: &[ast::Expr]) -> Result<Meaning, Vec<Diagnostic>> {
     let mut resolver = Resolver::new(&syntax.sources);
     resolver.items(&syntax.items);
-    resolver.finish()
+    resolver.scopes.clear();
+    let conditions =
+        conditions.iter().filter_map(|condition| resolver.expr(condition).ok()).collect();
+    resolver.finish().map(|(program, warnings)| Meaning { program, conditions, warnings })
 }
 
 struct Resolver<'a> {
@@ -152,7 +163,9 @@ impl<'a> Resolver<'a> {
             provided: None,
             parameters: Vec::new(),
             frame: Storage { size: layout::LOCALS, ..Storage::default() },
+            resets: Vec::new(),
             locations: Vec::new(),
+            stranded: Vec::new(),
         });
         self.current = Some(self.program.proctypes.len() - 1);
         self.scopes = vec![Scope::default()];
@@ -202,7 +215,7 @@ impl<'a> Resolver<'a> {
                 _ if !first.labels.is_empty() => break,
                 ast::StatementKind::Declare(declaration) => self.declare_initialized(declaration),
                 ast::StatementKind::Mtype(declaration) => self.declare_mtype(declaration),
-                ast::StatementKind::Exclusive { channels, .. } => self.exclusive(channels),
+                ast::StatementKind::Exclusive { channels, send } => self.exclusive(channels, *send),
                 _ => break,
             }
             body = rest;

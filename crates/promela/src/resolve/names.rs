@@ -47,9 +47,20 @@ impl Resolver<'_> {
             None => {
                 let known = self.scopes.iter().chain([&self.globals]).flat_map(Scope::keys);
                 let known: Vec<_> = known.map(String::as_str).chain(PREDEFINED).collect();
-                let help = self.suggestion(name, known, "declare it, as in `byte x;`");
+                let help = self.suggestion(name, known, self.remedy_for_undeclared(name).as_str());
                 Err(self.error(name.span, format!("`{}` is not declared", name.text), help))
             }
+        }
+    }
+
+    fn remedy_for_undeclared(&self, name: &Name) -> String {
+        let mut variables = self.program.variables.iter().filter(|it| it.field.name == name.text);
+        match variables.find_map(|it| it.owner).filter(|&owner| Some(owner) != self.current) {
+            Some(owner) => {
+                let owner = &self.program.proctypes[owner].name;
+                format!("it is a local of `{owner}`, so write `{owner}:{}`", name.text)
+            }
+            None => "declare it, as in `byte x;`".to_owned(),
         }
     }
 

@@ -9,7 +9,7 @@ use super::expr::bare_name;
 use super::graph::{Graph, Label, Node, NodeId, NodeKind, meaning};
 use super::names::Scope;
 use super::{Resolved, Resolver};
-use crate::program::{Action, Command, Expr, Labels, Place, Scalar, ScalarKind};
+use crate::program::{Action, Command, Expr, Labels, Place, Promise, Scalar, ScalarKind};
 
 impl Resolver<'_> {
     pub(super) fn graph(&mut self, statements: &[Statement], end: Span) -> Graph {
@@ -25,10 +25,17 @@ impl Resolver<'_> {
         builder.graph
     }
 
-    /// `xr` and `xs` promise something and change nothing, so they need only name channels.
-    pub(super) fn exclusive(&mut self, channels: &[ast::Reference]) {
-        for channel in channels {
-            let _ = self.channel(channel);
+    /// `xr` and `xs` are never relied on. They are kept so that a false one can be reported.
+    pub(super) fn exclusive(&mut self, channels: &[ast::Reference], sends: bool) {
+        for reference in channels {
+            if let (Ok(channel), Some(proctype)) = (self.channel(reference), self.current) {
+                self.program.promises.push(Promise {
+                    proctype,
+                    channel,
+                    sends,
+                    span: reference.span,
+                });
+            }
         }
     }
 
@@ -255,8 +262,8 @@ impl Builder<'_, '_> {
                 self.resolver.declare_mtype(declaration);
                 return Ok(None);
             }
-            StatementKind::Exclusive { channels, .. } => {
-                self.resolver.exclusive(channels);
+            StatementKind::Exclusive { channels, send } => {
+                self.resolver.exclusive(channels, *send);
                 return Ok(None);
             }
             StatementKind::Else => self.otherwise(span),

@@ -1,17 +1,22 @@
 use std::collections::HashSet;
 
 use everyrun_core::{Budget, Model, Successors};
-use everyrun_promela::Tiering;
+use everyrun_promela::{Purpose, Tiering};
 use everyrun_promela_gen::program;
 
-use crate::{load, on_threads, search};
+use crate::{explain, load, on_threads, search, unreduced};
 
 #[test]
 fn compiled_code_makes_the_successors_that_the_interpreter_makes() {
     for seed in 0..300 {
         let promela = load(&program(seed).text);
         let mut machines = [Tiering::Always, Tiering::Never].map(|tiering| {
-            let model = promela.model(tiering);
+            let model = promela.model(Purpose {
+                tiering,
+                fair: seed % 2 == 0,
+                notes: true,
+                ..Purpose::default()
+            });
             (model.scratch(&Budget::default()), model)
         });
         let mut out = Successors::default();
@@ -25,7 +30,7 @@ fn compiled_code_makes_the_successors_that_the_interpreter_makes() {
                 let (scratch, model) = &mut machines[machine];
                 out.clear();
                 model.expand(&state, scratch, &mut out);
-                (out.states.words().to_vec(), out.faults.clone())
+                (out.states.words().to_vec(), out.labels.clone(), out.faults.clone())
             });
             assert_eq!(compiled, interpreted, "seed {seed}");
             stack.extend(
@@ -40,9 +45,9 @@ fn threads_agree_and_every_counterexample_replays() {
     let (mut wide, mut replayed) = (0, 0);
     for seed in 300..600 {
         let promela = load(&program(seed).text);
-        let [one, four] = [1, 4].map(|threads| {
-            on_threads(threads, || search(&promela, Tiering::Adaptive, &Budget::new(2 << 20)))
-        });
+        let model = unreduced(&promela, Tiering::Adaptive);
+        let [one, four] =
+            [1, 4].map(|threads| on_threads(threads, || search(&model, &Budget::new(2 << 20))));
         if one.cut.is_some() || four.cut.is_some() {
             continue;
         }
@@ -51,14 +56,11 @@ fn threads_agree_and_every_counterexample_replays() {
         wide += usize::from(one.stats.states > 256 * one.stats.depth.max(1));
         for (first, second) in one.findings().zip(four.findings()) {
             assert_eq!(
-                (first.fault, first.path.words()),
-                (second.fault, second.path.words()),
+                (first.fault, first.path.states.words()),
+                (second.fault, second.path.states.words()),
                 "seed {seed}"
             );
-            assert!(
-                promela.run().counterexample(&first.path, first.fault).is_some(),
-                "seed {seed}"
-            );
+            assert!(explain(&promela, &model, &first).is_some(), "seed {seed}");
             replayed += 1;
         }
     }

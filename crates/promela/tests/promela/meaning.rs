@@ -3,15 +3,15 @@
 use everyrun_core::Budget;
 use everyrun_promela::Tiering;
 
-use crate::{load, search};
+use crate::{explain, load, search, unreduced};
 
 /// The states of a model, and the message of each way in which it fails.
 fn outcome(text: &str) -> (u64, Vec<String>) {
     let promela = load(text);
     let [interpreted, compiled] = [Tiering::Never, Tiering::Always].map(|tiering| {
-        let safety = search(&promela, tiering, &Budget::default());
-        let told =
-            safety.findings().map(|it| promela.run().counterexample(&it.path, it.fault).unwrap().1);
+        let model = unreduced(&promela, tiering);
+        let safety = search(&model, &Budget::default());
+        let told = safety.findings().map(|it| explain(&promela, &model, &it).unwrap());
         (safety.stats.states, told.map(|witness| witness.failure.unwrap().message).collect())
     });
     assert_eq!(interpreted, compiled, "{text}");
