@@ -1,11 +1,9 @@
-//! Prints the program for a seed: `cargo run -p everyrun-promela-gen --example print -- 7`.
+//! Prints what a seed gives: `cargo run -p everyrun-promela-gen --example print [protocol] SEED`.
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let seed = std::env::args().nth(1).ok_or("usage: print SEED")?.parse()?;
-    let program = everyrun_promela_gen::program(seed);
-    print!("{}", program.text);
-    for condition in program.conditions {
-        println!("/* condition: {condition} */");
-    }
-    Ok(())
+use everyrun_promela_gen::{program, protocol};
+
+fn main() {
+    let seed = std::env::args().next_back().and_then(|seed| seed.parse().ok()).unwrap_or(0);
+    let generate = if std::env::args().any(|word| word == "protocol") { protocol } else { program };
+    print!("{}", generate(seed).text);
 }

@@ -84,11 +84,7 @@ impl Writer {
         let labelled = self.rng.u32(..statements.len() as u32) as usize;
         statements[labelled].insert_str(0, "here: ");
         let statements = statements.join(";\n  ");
-        if self.rng.u8(..3) > 0 {
-            format!("end: do :: skip;\n  {statements}\n  od")
-        } else {
-            statements
-        }
+        if self.rng.bool() { format!("end: do :: skip;\n  {statements}\n  od") } else { statements }
     }
 }
 
@@ -116,8 +112,17 @@ pub fn protocol(seed: u64) -> Program {
         text.insert_str(0, "chan meet = [0] of { byte };\n");
     }
     if spawned {
-        text +=
-            &format!("init {{ {} {{ {} }} }}\n", writer.pick(&["atomic", ""]), starts.join("; "));
+        text += &format!(
+            "init {{ byte n; n = _nr_pr; {} {{ {} }}{} }}\n",
+            writer.pick(&["atomic", ""]),
+            starts.join("; "),
+            writer.pick(&[
+                "",
+                "; _nr_pr == 1; g = own[0]",
+                "; _nr_pr <= 2; own[1] = 2",
+                "; n == _nr_pr; g = 1"
+            ])
+        );
     }
     let conditions = [
         "g == 1",

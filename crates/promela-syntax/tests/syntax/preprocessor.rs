@@ -129,7 +129,7 @@ fn includes_and_options() {
         ("loop.h", "loop.h:1:10: `loop.h` includes itself"),
         ("sub", "m.pml:1:10: cannot find the file `sub`"),
     ] {
-        let errors = parse(&format!("#include \"{name}\"")).unwrap_err();
+        let errors = parse(&format!("#include \"{name}\"")).err().unwrap();
         assert!(matches!(&errors[..], [only] if only.to_string().contains(expected)), "{errors:?}");
     }
 }

@@ -34,6 +34,14 @@ impl Scalar {
         self.bits.div_ceil(8).next_power_of_two()
     }
 
+    /// The value that is stored at the start of `bytes`.
+    pub fn read(self, bytes: &[u8]) -> i32 {
+        let mut word = [0; 4];
+        word[..self.size() as usize].copy_from_slice(&bytes[..self.size() as usize]);
+        let (value, unused) = (i32::from_le_bytes(word), 32 - self.bits);
+        if self.kind == ScalarKind::Signed { value << unused >> unused } else { value }
+    }
+
     /// The same with a whole byte for a `bit` or a `bool`. SPIN stores these so in arrays and as a
     /// message's only field, and models can tell, since a 2 stored there stays 2.
     pub fn widened(self) -> Self {

@@ -89,10 +89,7 @@ impl Vocabulary for Names<'_> {
     fn is_conditional(&self, group: &str) -> bool {
         let mut syntax = self.0.borrow_mut();
         let nowhere: Place = logic::place("", group, &(0..0));
-        syntax
-            .tokens(group, nowhere)
-            .and_then(|tokens| syntax.expression(tokens))
-            .is_ok()
+        syntax.tokens(group, nowhere).and_then(|tokens| syntax.expression(tokens)).is_ok()
     }
 }
 

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::removal::{join, join_variables, pids_are_anonymous};
 use crate::program::{Action, Command, Expr, LocationId, Place, ProctypeId, Program, VariableId};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -98,6 +99,9 @@ pub trait Knowledge {
     /// Whether to assume the worst of what is not known. Otherwise it is left out.
     fn is_cautious(&self) -> bool;
 
+    /// Whether the number that a [`join`] waits for is 1 now.
+    fn is_one(&mut self, bound: &Expr) -> bool;
+
     /// The offset in its variable that `place` always means.
     fn offset(&mut self, place: &Place) -> Option<u32>;
 
@@ -115,6 +119,9 @@ pub struct Map {
     /// The resource for whether a process is at a location that is asked about.
     places: FxHashMap<(ProctypeId, LocationId), usize>,
     first_channel: usize,
+    /// What joins wait for.
+    pub join_variables: FxHashSet<VariableId>,
+    pids_are_anonymous: bool,
 }
 
 impl Map {
@@ -148,7 +155,19 @@ impl Map {
                 next += parts;
             }
         }
-        Self { program: Arc::clone(program), written, shared, places, first_channel: next }
+        Self {
+            program: Arc::clone(program),
+            written,
+            shared,
+            places,
+            first_channel: next,
+            join_variables: program
+                .processes()
+                .flat_map(|(_, it)| join_variables(program, it))
+                .map(|it| it.variable)
+                .collect(),
+            pids_are_anonymous: pids_are_anonymous(program),
+        }
     }
 
     pub fn ends(&self, id: u32) -> Ends {
@@ -252,7 +271,18 @@ impl Map {
         knowledge: &mut impl Knowledge,
     ) -> Footprint {
         let (program, source) = (&self.program, &self.program.proctypes[proctype]);
-        let mut footprint = self.evaluation(command, knowledge);
+        // Waiting to be alone: a removal can only bring that nearer, and is then never in its way.
+        let waits_to_be_alone = self.pids_are_anonymous
+            && !is_tested
+            && join(program, source, from).is_some_and(|it| knowledge.is_one(it));
+        let mut footprint = if waits_to_be_alone {
+            Footprint::default()
+        } else {
+            self.evaluation(command, knowledge)
+        };
+        if command.access().writes.iter().any(|it| self.join_variables.contains(&it.variable)) {
+            footprint.writes |= Resources::one(PROCESSES);
+        }
         source
             .provided
             .iter()
@@ -274,7 +304,8 @@ impl Map {
         }
         let exits = matches!(command.action, Action::Exit);
         if exits || command.spawn.is_some() {
-            *(if exits { &mut *reads } else { &mut *writes }) |= Resources::one(PROCESSES);
+            *(if exits || self.pids_are_anonymous { &mut *reads } else { &mut *writes }) |=
+                Resources::one(PROCESSES);
         }
         if exits {
             source.frame.variables.iter().for_each(|&variable| *writes |= self.whole(variable));

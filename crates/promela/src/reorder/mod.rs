@@ -11,6 +11,7 @@
 
 mod footprint;
 mod outlook;
+mod removal;
 mod safe;
 
 use std::hash::BuildHasher;

@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Freedom;
 use super::footprint::{Footprint, Knowledge, Map};
+use super::removal::join;
 use crate::analysis::predecessors;
 use crate::program::{Action, Command, Expr, LocationId, Place, Proctype, ProctypeId, Program};
 
@@ -15,6 +16,8 @@ pub struct Outlook {
     pub future: Vec<Footprint>,
     /// The channels of the plain sends (true) and receives that it can start with.
     pub waits: Vec<Vec<(u32, bool)>>,
+    /// At a [`join`], the number that it waits for.
+    pub joins: Vec<Option<Expr>>,
 }
 
 /// Spreads values backwards over the commands that `pass`, until nothing changes.
@@ -39,7 +42,7 @@ fn spread<T: Copy + PartialEq + std::ops::BitOrAssign>(
     values
 }
 
-fn commands<'a>(
+pub fn commands<'a>(
     program: &'a Program,
     proctype: &'a Proctype,
     location: LocationId,
@@ -100,6 +103,9 @@ impl Outlook {
             step: spread(program, proctype, own.clone(), |it| it.continues),
             future: spread(program, proctype, own, |_| true),
             waits,
+            joins: (0..proctype.locations.len())
+                .map(|location| join(program, proctype, location).cloned())
+                .collect(),
         }
     }
 }
@@ -139,6 +145,10 @@ impl Knowledge for Literal<'_> {
         false
     }
 
+    fn is_one(&mut self, _: &Expr) -> bool {
+        true
+    }
+
     fn offset(&mut self, place: &Place) -> Option<u32> {
         place.indices.is_empty().then_some(place.offset)
     }
@@ -163,13 +173,14 @@ fn beyond_cycles(
     proctype: &Proctype,
     mut members: Vec<bool>,
     backwards: bool,
+    counts: impl Fn(LocationId, &Command) -> bool,
 ) -> Vec<bool> {
     let mut next = vec![Vec::new(); members.len()];
     let mut degrees = vec![0; members.len()];
     for from in (0..members.len()).filter(|&it| members[it]) {
-        for command in commands(program, proctype, from)
-            .filter(|it| members[it.target] && !matches!(it.action, Action::Exit))
-        {
+        for command in commands(program, proctype, from).filter(|it| {
+            members[it.target] && !matches!(it.action, Action::Exit) && counts(from, it)
+        }) {
             let (from, to) =
                 if backwards { (command.target, from) } else { (from, command.target) };
             next[from].push(to);
@@ -200,8 +211,11 @@ pub fn prospects(program: &Program, map: &Map, freedom: Freedom) -> Vec<Prospect
     let mut lasting = vec![Footprint::default(); own.len()];
     let mut instances: Vec<_> = program.proctypes.iter().map(|it| it.active).collect();
     for (id, proctype) in program.processes() {
+        // A loop inside a sequence is over within one step.
+        let number = |location: LocationId| proctype.locations[location].number;
+        let is_lasting = |from, it: &Command| !it.continues || number(it.target) > number(from);
         for (location, repeats) in
-            beyond_cycles(program, proctype, vec![true; own[id].len()], false)
+            beyond_cycles(program, proctype, vec![true; own[id].len()], false, is_lasting)
                 .into_iter()
                 .enumerate()
         {
@@ -235,12 +249,9 @@ pub fn prospects(program: &Program, map: &Map, freedom: Freedom) -> Vec<Prospect
         };
         let candidates: Vec<_> =
             locations.map(|location| !barred[location] && can_move(location)).collect();
-        let cyclic = beyond_cycles(
-            program,
-            proctype,
-            beyond_cycles(program, proctype, candidates.clone(), false),
-            true,
-        );
+        let cyclic = [false, true].into_iter().fold(candidates.clone(), |members, backwards| {
+            beyond_cycles(program, proctype, members, backwards, |_, _| true)
+        });
         prospects.extend(
             candidates
                 .into_iter()

@@ -48,6 +48,14 @@ impl Knowledge for Constants<'_> {
         true
     }
 
+    fn is_one(&mut self, bound: &Expr) -> bool {
+        let task = Task::Evaluate(bound.clone(), 0);
+        *bound == Expr::Constant(1)
+            || self.pid.is_some_and(|pid| {
+                self.machine.evaluate(self.program, &task, self.state, pid) == Some(1)
+            })
+    }
+
     fn offset(&mut self, place: &Place) -> Option<u32> {
         place.indices.iter().try_fold(place.offset, |offset, index| {
             let value = self.evaluate(&index.value, &Task::Evaluate(index.value.clone(), 0))?;
@@ -61,7 +69,8 @@ impl Knowledge for Constants<'_> {
     }
 }
 
-/// By proctype: the bytes of a frame that never change, and that can pick an element or a channel.
+/// By proctype: the bytes of a frame that never change and can pick an element or a channel, and
+/// those that joins wait for.
 pub fn constant_bytes(program: &Program, map: &Map) -> Vec<Vec<usize>> {
     let of_proctype = |(id, proctype): (ProctypeId, &crate::program::Proctype)| {
         let mut variables = Vec::new();
@@ -74,8 +83,9 @@ pub fn constant_bytes(program: &Program, map: &Map) -> Vec<Vec<usize>> {
             }
         }
         variables.extend(proctype.frame.channels.iter().map(|channel| channel.declared_in.0));
-        variables
-            .retain(|it| program.variables[*it].owner == Some(id) && !map.written.contains(it));
+        variables.retain(|it| !map.written.contains(it));
+        variables.extend(&map.join_variables);
+        variables.retain(|it| program.variables[*it].owner == Some(id));
         variables.sort_unstable();
         variables.dedup();
         let fields = variables.into_iter().map(|it| &program.variables[it].field);
@@ -101,6 +111,9 @@ pub struct Judge {
     /// What at least one, and at least two, of those processes and the observers can touch.
     once: Footprint,
     twice: Footprint,
+    /// Processes that wait for all younger ones to end are left out of those, since they cannot
+    /// move before any of these does. This is what they can touch, and one more than the youngest.
+    joining: (Footprint, usize),
 }
 
 #[derive(Default)]
@@ -129,6 +142,7 @@ impl Judge {
         });
         let mut changed = self.processes.len() != machine.processes().len();
         self.processes.resize_with(machine.processes().len(), Seen::default);
+        self.joining = Default::default();
         for (pid, seen) in self.processes.iter_mut().enumerate() {
             let process = machine.processes()[pid];
             let values = constants[process.proctype]
@@ -149,9 +163,23 @@ impl Judge {
                     self.outlooks.len() - 1
                 });
             }
-            let future = &self.outlooks[seen.outlook].future[process.location(state)];
-            if seen.future != *future {
-                (seen.future, changed) = (*future, true);
+            let (outlook, location) = (&self.outlooks[seen.outlook], process.location(state));
+            let mut future = outlook.future[location];
+            let bound = outlook.joins[location].as_ref().map(|bound| match bound {
+                Expr::Load(place) => place.scalar.read(
+                    &bytes(state)[process.frame
+                        + (program.variables[place.variable].field.offset + place.offset)
+                            as usize..],
+                ),
+                Expr::Constant(bound) => *bound,
+                _ => i32::MAX,
+            });
+            if bound.is_some_and(|bound| bound <= pid as i32 + 1) {
+                self.joining.0 |= std::mem::take(&mut future);
+                self.joining.1 = pid + 1;
+            }
+            if seen.future != future {
+                (seen.future, changed) = (future, true);
             }
         }
         if changed {
@@ -177,10 +205,13 @@ impl Judge {
     ) -> bool {
         let (Seen { outlook, future, .. }, location) =
             (&self.processes[pid], machine.processes()[pid].location(state));
-        let others = Footprint {
+        let mut others = Footprint {
             reads: self.twice.reads | self.once.reads & !future.reads,
             writes: self.twice.writes | self.once.writes & !future.writes,
         };
+        if pid < self.joining.1 {
+            others |= self.joining.0;
+        }
         let mut step = self.outlooks[*outlook].step[location];
         for &(id, sends) in &self.outlooks[*outlook].waits[location] {
             let Some((offset, ty)) = machine.channel(id as i32) else { return false };

@@ -19,7 +19,7 @@ pub use saved::{Decision, Pick, SavedRun};
 use stepper::{Move, Position, Stepper};
 use view::View;
 
-use crate::program::Program;
+use crate::program::{CommandId, Program};
 use crate::protocol::{Event, EventKind};
 use crate::{Promela, Property};
 
@@ -32,6 +32,8 @@ pub struct Run<'a> {
     position: Option<Position>,
     /// The positions since the current `atomic` sequence began.
     sequence: FxHashSet<Position>,
+    /// The last command, if its process still has control.
+    in_control: Option<CommandId>,
     /// What went wrong in the last step.
     failures: Vec<(FaultKind, Failure)>,
     taken: Vec<Decision>,
@@ -61,6 +63,7 @@ impl<'a> Run<'a> {
             program,
             position: None,
             sequence: FxHashSet::default(),
+            in_control: None,
             failures: Vec::new(),
             taken: Vec::new(),
             letters: Vec::new(),
@@ -76,7 +79,7 @@ impl<'a> Run<'a> {
             (FaultKind::RuntimeError, self.failure(error, error.command, Vec::new()))
         };
         self.failures = Vec::from_iter(start.as_ref().err().map(failure));
-        (self.position, self.looping) = (start.ok(), None);
+        (self.position, self.in_control, self.looping) = (start.ok(), None, None);
         self.taken.clear();
         self.letters.clear();
         self.rest();
@@ -139,13 +142,18 @@ impl<'a> Run<'a> {
             })
             .collect();
         self.position = (!step.is_fatal()).then(|| step.next.clone());
-        if step.is_fatal() || !self.stepper.keeps_control(&step.next) {
+        self.in_control =
+            (!step.is_fatal() && self.stepper.keeps_control(&step.next)).then_some(step.command);
+        if self.in_control.is_none() {
             self.rest();
         } else if self.stepper.is_trapped(&step.next) || !self.sequence.insert(step.next) {
-            let endless = Event::error(EventKind::EndlessSequence, step.command);
-            self.failures
-                .push((FaultKind::RuntimeError, self.failure(endless, step.command, Vec::new())));
+            self.failures.push(self.endless(step.command));
         }
+    }
+
+    fn endless(&self, command: CommandId) -> (FaultKind, Failure) {
+        let event = Event::error(EventKind::EndlessSequence, command);
+        (FaultKind::RuntimeError, self.failure(event, command, Vec::new()))
     }
 
     /// The steps from here on repeat for ever. If nothing can move, gives a step that says so.
@@ -223,6 +231,13 @@ impl<'a> Run<'a> {
 
     /// Of the [`Self::failures`], the one that `saved` is about.
     pub fn failure_like(&mut self, saved: &SavedRun) -> Option<(FaultKind, Failure)> {
+        // A loop in a sequence may have closed only as far as the values that can matter go.
+        if let Some(command) = self.in_control.filter(|_| {
+            saved.line.is_none()
+                && saved.property.as_deref() == Some(FaultKind::RuntimeError.property())
+        }) {
+            return Some(self.endless(command));
+        }
         self.failures().into_iter().min_by_key(|(kind, failure)| {
             let line = failure.place.as_ref().map(|place| place.line);
             (saved.property.as_deref() != Some(kind.property()), line != saved.line)

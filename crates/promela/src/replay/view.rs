@@ -19,11 +19,7 @@ pub struct View<'a> {
 }
 
 fn read(state: &[u64], offset: usize, scalar: Scalar) -> i32 {
-    let mut word = [0; 4];
-    word[..scalar.size() as usize]
-        .copy_from_slice(&bytes(state)[offset..][..scalar.size() as usize]);
-    let (value, unused) = (i32::from_le_bytes(word), 32 - scalar.bits);
-    if scalar.kind == ScalarKind::Signed { value << unused >> unused } else { value }
+    scalar.read(&bytes(state)[offset..])
 }
 
 impl<'a> View<'a> {
