@@ -36,3 +36,8 @@ active [N] proctype Contender() {
      level[_pid] = 0
   od
 }
+
+ltl leaves { [] (inside > 0 -> <> (inside == 0)) }
+
+/* This one needs fairness. */
+ltl served { [] (level[0] > 0 -> <> (level[0] == 0)) }

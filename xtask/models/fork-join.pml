@@ -6,6 +6,8 @@
 #define LEAVES 3
 #endif
 
+bool done;
+
 proctype Sum(byte low, high; chan parent) {
   chan results = [2] of { short };
   short left, right;
@@ -25,5 +27,8 @@ init {
   short total;
   run Sum(0, LEAVES, result);
   result?total;
+  done = true;
   assert(total == LEAVES * (LEAVES - 1) / 2)
 }
+
+ltl ends { <> done }

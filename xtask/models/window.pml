@@ -59,3 +59,6 @@ active proctype Receiver() {
      fi
   od
 }
+
+/* This needs fairness. */
+ltl drains { [] (len(frames) == LINK -> <> (len(frames) < LINK)) }

@@ -13,7 +13,7 @@ use crate::model::Model;
 use crate::workspace;
 
 pub struct Everyrun {
-    binary: PathBuf,
+    pub binary: PathBuf,
 }
 
 #[derive(Deserialize)]
@@ -72,8 +72,23 @@ impl Everyrun {
         threads: usize,
         limit: Option<Duration>,
     ) -> Result<(Answer, Cost)> {
-        let flags = ["--count", "--json", "--threads", &threads.to_string()];
-        let finished = self.check(model, &flags, limit)?;
+        self.search(model, &["--count"], threads, limit)
+    }
+
+    /// A check that must decide every property.
+    pub fn search(
+        &self,
+        model: &Model,
+        flags: &[&str],
+        threads: usize,
+        limit: Option<Duration>,
+    ) -> Result<(Answer, Cost)> {
+        let finished = self.check(
+            model,
+            &[flags, &["--json", "--threads", &threads.to_string()]].concat(),
+            limit,
+        )?;
+        ensure!(finished.status.code() != Some(3), "undecided: {}", finished.describe());
         let Report { properties, stats } = serde_json::from_str(&finished.stdout)
             .with_context(|| format!("unexpected output: {}", finished.describe()))?;
         let violated =

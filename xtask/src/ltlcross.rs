@@ -1,12 +1,12 @@
 //! Holds the translation of LTL against Spot's, on random formulas and their negations.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
 use crate::everyrun::Everyrun;
-use crate::{child, workspace};
+use crate::child;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -33,7 +33,7 @@ pub fn run(options: &Options) -> Result<()> {
     Everyrun::new(options.bin.as_deref())?;
     // ltlcross runs a shell, which takes the path from the environment whatever is in it.
     let status = Command::new("ltlcross")
-        .env("EVERYRUN", binary(options.bin.as_deref())?)
+        .env("EVERYRUN", Everyrun::new(options.bin.as_deref())?.binary)
         .args(["--quiet", "--allow-dups", "--timeout=60", "--fail-on-timeout", "--file"])
         .arg(file.path())
         .args([r#"{everyrun} "$EVERYRUN" formula %s --hoa >%O"#, "ltl2tgba"])
@@ -42,12 +42,4 @@ pub fn run(options: &Options) -> Result<()> {
     ensure!(status.success(), "ltlcross found a problem: {status}");
     println!("{} formulas and their negations: no disagreement", formulas.stdout.lines().count());
     Ok(())
-}
-
-/// Where the command is, once [`Everyrun::new`] has found or built it.
-pub fn binary(chosen: Option<&Path>) -> Result<PathBuf> {
-    match chosen {
-        Some(chosen) => Ok(chosen.canonicalize()?),
-        None => Ok(workspace::target()?.join("release/everyrun")),
-    }
 }

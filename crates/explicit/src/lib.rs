@@ -20,4 +20,4 @@ mod temporal;
 
 pub use product::Endings;
 pub use search::{Extent, Finding, Goal, Means, Search, Storage};
-pub use temporal::{Judgement, Plan};
+pub use temporal::{Judgement, Plan, Scope};

@@ -6,9 +6,10 @@ use everyrun_logic::{Automaton, Edge};
 use crate::components::Acceptance;
 
 /// What becomes of a run that reaches a state with no successor.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Endings {
     /// It stays there for ever.
+    #[default]
     Repeat,
     /// It is no infinite run.
     Ignore,
@@ -21,6 +22,8 @@ pub struct Product<'a, M> {
     endings: Endings,
     /// By state of the automaton.
     moves: Vec<Vec<Move<'a>>>,
+    /// Whether a run that the automaton rejects is still followed, in a state of its own.
+    pub follows_all: bool,
     pub acceptance: Acceptance,
 }
 
@@ -65,6 +68,7 @@ impl<'a, M: Model> Product<'a, M> {
             model,
             endings,
             moves,
+            follows_all: false,
             acceptance: Acceptance { marks, wanted: automaton.all_marks() },
         }
     }
@@ -138,13 +142,19 @@ impl<M: Model> Model for Product<'_, M> {
         Scratch { inner, source, out: next }: &mut Self::Scratch,
         out: &mut Successors,
     ) {
-        let moves = &self.moves[split(pair, source)];
+        let rejected = self.moves.len();
+        let moves = self.moves.get(split(pair, source)).map_or(&[][..], Vec::as_slice);
         let letter = match self.model.letter(source, inner) {
             Ok(letter) => letter,
             Err(fault) => return out.faults.push(fault),
         };
+        let mut moves = moves
+            .iter()
+            .filter(|it| it.edge.admits(letter))
+            .map(|it| (it.edge.target, it.class, it.decides));
+        let first = moves.next().or(self.follows_all.then_some((rejected, 0, false)));
         let mut expanded = false;
-        for &Move { edge, class, decides } in moves.iter().filter(|it| it.edge.admits(letter)) {
+        for (target, class, decides) in first.into_iter().chain(moves) {
             if decides {
                 out.faults.push(Fault { kind: FaultKind::Claim, site: u32::MAX });
                 continue;
@@ -158,7 +168,7 @@ impl<M: Model> Model for Product<'_, M> {
                 out.faults.extend_from_slice(&next.faults);
             }
             for (index, state) in next.states.iter().enumerate() {
-                push_pair(&mut out.states, state, edge.target);
+                push_pair(&mut out.states, state, target);
                 out.labels.push(Label { class, ..*next.labels.get(index).unwrap_or(&Label::IDLE) });
             }
         }

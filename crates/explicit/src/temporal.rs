@@ -20,6 +20,15 @@ enum Method {
     Branching(Terms),
 }
 
+/// Which of a model's runs a check is about.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Scope {
+    /// What becomes of those that end.
+    pub endings: Endings,
+    /// Whether to look for run-time errors even on those that can no longer affect the formula.
+    pub every_state: bool,
+}
+
 /// What became of a formula.
 #[derive(Debug)]
 pub struct Judgement {
@@ -105,8 +114,13 @@ impl Plan {
         }
     }
 
+    /// Whether it can find that the formula holds without visiting every state.
+    pub fn may_skip_states(&self) -> bool {
+        matches!(&self.method, Method::Linear(_, automaton) if !automaton.never_blocks())
+    }
+
     /// Checks the formula on `model`, whose letters give its atoms.
-    pub fn check<M: Model>(&self, model: &M, endings: Endings, means: Means) -> Judgement {
+    pub fn check<M: Model>(&self, model: &M, scope: Scope, means: Means) -> Judgement {
         let (paths, automaton) = match &self.method {
             Method::Linear(paths, automaton) => (*paths, automaton),
             Method::Branching(_) if means.storage == Storage::Bitstate => {
@@ -114,7 +128,7 @@ impl Plan {
             }
             Method::Branching(terms) => return branching::check(model, terms, means),
         };
-        let search = accepted_run(model, automaton, endings, means);
+        let search = accepted_run(model, automaton, scope, means);
         let is_error =
             |it: &Finding| it.fault.is_some_and(|fault| fault.kind == FaultKind::RuntimeError);
         let finding = search.findings().min_by_key(is_error);
@@ -129,7 +143,7 @@ impl Plan {
             finding: finding.map(|it| Finding { path: product::project(&it.path), ..it }),
             stats: search.stats,
             coverage: search.coverage,
-            complete: search.cut.is_none() && automaton.never_blocks(),
+            complete: search.cut.is_none() && (scope.every_state || !self.may_skip_states()),
         }
     }
 }
@@ -138,10 +152,11 @@ impl Plan {
 pub(crate) fn accepted_run<M: Model>(
     model: &M,
     automaton: &Automaton,
-    endings: Endings,
+    scope: Scope,
     means: Means,
 ) -> Search {
-    let product = Product::new(model, automaton, endings, true);
+    let mut product = Product::new(model, automaton, scope.endings, true);
+    product.follows_all = scope.every_state && !automaton.never_blocks();
     let goal = Goal {
         cycles: product.has_cycles().then(|| product.acceptance.clone()),
         ..Goal::faults(&[FaultKind::Claim, FaultKind::RuntimeError], Extent::First)

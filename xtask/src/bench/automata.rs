@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::table::{Table, times};
 use super::{Bench, Finding};
-use crate::{child, ltlcross, workspace};
+use crate::{child, workspace};
 
 /// Beside the folder of models.
 const FORMULAS: &str = "ltl/formulas.tsv";
@@ -27,7 +27,7 @@ pub fn run(bench: &Bench) -> Result<Vec<Finding>> {
     };
     eprintln!("{case}");
 
-    let everyrun = ltlcross::binary(bench.options.bin.as_deref())?;
+    let everyrun = &bench.everyrun.binary;
     let formulas = formulas(&file)?;
     let (mut states, mut seconds) = ([0; 2], [0.0; 2]);
     for formula in &formulas {

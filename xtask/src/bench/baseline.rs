@@ -23,6 +23,7 @@ const SPARE_DEPTH: u64 = 10;
 
 pub struct Baseline {
     pan: Pan,
+    pan_flags: Vec<String>,
     calibration: Calibration,
 }
 
@@ -34,16 +35,27 @@ struct Calibration {
 
 impl Baseline {
     /// Builds a verifier and finds its sizes, or takes both from the cache.
-    pub fn new(model: &Model, spin_flags: &[&str], search_flags: &[&str]) -> Result<Self> {
+    pub fn new(
+        model: &Model,
+        spin_flags: &[&str],
+        search_flags: &[&str],
+        pan_flags: &[&str],
+    ) -> Result<Self> {
         let source = (fs::read(&model.path)?, model.arguments());
-        let key =
-            workspace::fingerprint((super::tool_versions()?, source, spin_flags, search_flags));
+        let key = workspace::fingerprint((
+            super::tool_versions()?,
+            source,
+            spin_flags,
+            search_flags,
+            pan_flags,
+        ));
+        let pan_flags: Vec<_> = pan_flags.iter().map(|&flag| flag.to_owned()).collect();
         let directory = workspace::directory(&format!("baselines/{key}"))?;
         let pan = Pan::in_directory(&directory);
         let calibration = workspace::cached(&directory.join("calibration.json"), || {
-            calibrate(&pan, model, spin_flags, search_flags)
+            calibrate(&pan, model, spin_flags, search_flags, &pan_flags)
         })?;
-        Ok(Self { pan, calibration })
+        Ok(Self { pan, pan_flags, calibration })
     }
 
     pub fn answer(&self) -> &Answer {
@@ -53,7 +65,11 @@ impl Baseline {
     /// Runs the search alone: translating and compiling are not part of the cost.
     pub fn run(&self) -> Result<Cost> {
         let table_bits = self.answer().states.next_power_of_two().ilog2();
-        let flags = spin::exhaustive(table_bits, self.calibration.depth + SPARE_DEPTH);
+        let flags = [
+            spin::exhaustive(table_bits, self.calibration.depth + SPARE_DEPTH),
+            self.pan_flags.clone(),
+        ]
+        .concat();
         let (outcome, cost) = self.pan.run(&flags, None)?;
         let is_same =
             matches!(&outcome, Outcome::Complete { answer, .. } if answer == self.answer());
@@ -67,6 +83,7 @@ fn calibrate(
     model: &Model,
     spin_flags: &[&str],
     search_flags: &[&str],
+    pan_flags: &[String],
 ) -> Result<Calibration> {
     let (mut vector_size, mut depth) = (DEFAULT_VECTOR_SIZE, TRIAL_DEPTH);
     loop {
@@ -74,7 +91,12 @@ fn calibrate(
         let mut compiler_flags = [&["-O2"], search_flags].concat();
         compiler_flags.extend((vector_size > DEFAULT_VECTOR_SIZE).then_some(wider.as_str()));
         let recipe = Recipe { spin_flags, compiler: "gcc", compiler_flags };
-        match pan.build_and_run(model, &recipe, &spin::exhaustive(TRIAL_TABLE_BITS, depth), None)? {
+        match pan.build_and_run(
+            model,
+            &recipe,
+            &[&spin::exhaustive(TRIAL_TABLE_BITS, depth), pan_flags].concat(),
+            None,
+        )? {
             Outcome::Complete { answer, depth } => return Ok(Calibration { answer, depth }),
             Outcome::StateTooWide => vector_size *= 2,
             Outcome::TooDeep => depth *= 2,

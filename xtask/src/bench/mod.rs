@@ -5,8 +5,11 @@
 
 mod automata;
 mod baseline;
+mod branching;
 mod latency;
+mod liveness;
 mod models;
+mod reduced;
 mod scaling;
 mod search;
 mod table;
@@ -27,6 +30,10 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("search", search::run),
     ("latency", latency::run),
     ("scaling", scaling::run),
+    ("liveness", liveness::unfair),
+    ("fairness", liveness::fair),
+    ("reduced", reduced::run),
+    ("branching", branching::run),
     ("automata", automata::run),
 ];
 

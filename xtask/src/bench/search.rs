@@ -25,7 +25,7 @@ pub fn run(bench: &Bench) -> Result<Vec<Finding>> {
     let [mut one_thread, mut two_threads, mut memory] = <[Ratios; 3]>::default();
     for model in models::large(bench.options.corpus.as_deref())?.iter().filter(|m| bench.starts(m))
     {
-        let baseline = Baseline::new(model, spin::UNOPTIMISED, spin::UNREDUCED_SAFETY)?;
+        let baseline = Baseline::new(model, spin::UNOPTIMISED, spin::UNREDUCED_SAFETY, &[])?;
         let expected = baseline.answer();
         let count = |threads| {
             let (answer, cost) = bench.everyrun.count(model, threads, None)?;

@@ -123,7 +123,9 @@ struct Checker<'a> {
 
 impl<'a> Checker<'a> {
     fn run(&mut self, mut tasks: Vec<Task<'a>>) {
-        if tasks.len() > 1 {
+        if tasks.len() > 1
+            || matches!(&tasks[..], [Task::Temporal(_, plan)] if plan.may_skip_states())
+        {
             tasks.retain(|task| !self.attempt(task, FIRST_EFFORT, 0));
         }
         for (index, task) in tasks.iter().enumerate() {

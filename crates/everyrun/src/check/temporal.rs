@@ -1,7 +1,7 @@
 //! Formulas, claims, and `accept` and `progress` labels.
 
 use everyrun_core::{Cause, Failure, Property, Witness};
-use everyrun_explicit::{Endings, Finding, Judgement, Means, Plan};
+use everyrun_explicit::{Endings, Finding, Judgement, Means, Plan, Scope};
 use everyrun_promela::{
     self as promela, Explainer, Promela, PromelaModel, Purpose, Reduction, Run, SavedRun,
 };
@@ -57,11 +57,10 @@ impl Checker<'_> {
             reduction,
             ..Purpose::default()
         });
-        let judgement = plan.check(
-            &model,
-            if property.repeats_endings { Endings::Repeat } else { Endings::Ignore },
-            means,
-        );
+        let endings = if property.repeats_endings { Endings::Repeat } else { Endings::Ignore };
+        // One search costs less than two, but a first try should see only what it must.
+        let every_state = self.owes_errors && means.effort == u64::MAX;
+        let judgement = plan.check(&model, Scope { endings, every_state }, means);
         (model, judgement)
     }
 

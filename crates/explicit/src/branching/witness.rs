@@ -12,10 +12,10 @@ use rustc_hash::FxHashSet;
 use super::Solver;
 use super::graph::Relabelled;
 use super::terms::{Term, TermId};
-use crate::product::{self, Endings};
+use crate::product;
 use crate::search::{Finding, Means};
 use crate::store::Id;
-use crate::temporal::accepted_run;
+use crate::temporal::{Scope, accepted_run};
 
 /// A term, and a state in which it has the value that is being shown.
 type Position = (u32, Id);
@@ -69,7 +69,7 @@ impl Play<'_> {
                 let search = accepted_run(
                     &model,
                     automaton,
-                    Endings::Repeat,
+                    Scope::default(),
                     Means::exact(self.solver.budget),
                 );
                 if let Some(Path { states, cycle }) =

@@ -1,5 +1,5 @@
 use everyrun_core::{Budget, Fault, Label, Model, Successors};
-use everyrun_explicit::{Endings, Judgement, Means, Plan, Storage};
+use everyrun_explicit::{Judgement, Means, Plan, Scope, Storage};
 use everyrun_logic::{Dialect, Formula, Kind, holds_on_lasso, parse};
 use everyrun_promela_gen::{Logic, formula};
 
@@ -19,7 +19,7 @@ fn parsed(text: &str) -> Formula<usize> {
 
 fn check(model: &impl Model, formula: &Formula<usize>, fair: bool, threads: usize) -> Judgement {
     let plan = Plan::new(formula, fair).unwrap();
-    on_threads(threads, || plan.check(model, Endings::Repeat, Means::exact(&Budget::default())))
+    on_threads(threads, || plan.check(model, Scope::default(), Means::exact(&Budget::default())))
 }
 
 /// The run is one of the graph's, is fair, and has the value that it is shown for.
@@ -147,7 +147,7 @@ fn a_long_cycle_in_a_huge_space_is_found() {
         (Plan::new(&parsed("eventually p0"), false).unwrap(), Budget::new(200 << 20));
     for storage in [Storage::Exact, Storage::Bitstate] {
         let judgement = on_threads(2, || {
-            plan.check(&Wheels, Endings::Repeat, Means { storage, ..Means::exact(&budget) })
+            plan.check(&Wheels, Scope::default(), Means { storage, ..Means::exact(&budget) })
         });
         assert_eq!(judgement.finding.unwrap().path.cycle, [Label::IDLE; 1000]);
     }

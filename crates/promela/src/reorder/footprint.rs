@@ -13,12 +13,12 @@ use super::removal::{join, join_variables, pids_are_anonymous};
 use crate::program::{Action, Command, Expr, LocationId, Place, ProctypeId, Program, VariableId};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Resources([u128; 2]);
+pub struct Resources([u64; 4]);
 
 impl Resources {
     fn one(index: usize) -> Self {
         let mut set = Self::default();
-        set.0[index / 128 % 2] = 1 << (index % 128);
+        set.0[index / 64 % 4] = 1 << (index % 64);
         set
     }
 }
@@ -28,7 +28,7 @@ impl BitOr for Resources {
 
     #[inline]
     fn bitor(self, other: Self) -> Self {
-        Self([self.0[0] | other.0[0], self.0[1] | other.0[1]])
+        Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
     }
 }
 
@@ -44,7 +44,7 @@ impl BitAnd for Resources {
 
     #[inline]
     fn bitand(self, other: Self) -> Self {
-        Self([self.0[0] & other.0[0], self.0[1] & other.0[1]])
+        Self(std::array::from_fn(|word| self.0[word] & other.0[word]))
     }
 }
 
@@ -96,7 +96,8 @@ pub struct Ends {
 
 /// What is known, without running it, of the process whose commands are being looked at.
 pub trait Knowledge {
-    /// Whether to assume the worst of what is not known. Otherwise it is left out.
+    /// Whether to assume the worst of what is not known but may be in a given state. Otherwise
+    /// that is left out.
     fn is_cautious(&self) -> bool;
 
     /// Whether the number that a [`join`] waits for is 1 now.
@@ -179,7 +180,12 @@ impl Map {
         let program = &self.program;
         let ids: Vec<u32> = match (knowledge.channel(place), program.declared_channels(place)) {
             (Some(id), _) => vec![id],
-            _ if !knowledge.is_cautious() => Vec::new(),
+            _ if !knowledge.is_cautious()
+                && !self.written.contains(&place.variable)
+                && !self.wanders(place) =>
+            {
+                Vec::new()
+            }
             (None, Some(declared)) if program.variables[place.variable].owner.is_none() => {
                 declared.iter().map(|&it| it as u32 + 1).collect()
             }
@@ -192,6 +198,13 @@ impl Map {
             head: all.head | it.head,
             tail: all.tail | it.tail,
         })
+    }
+
+    /// Whether an index in `place` can change.
+    fn wanders(&self, place: &Place) -> bool {
+        let is_written =
+            |it: &Expr| it.place().is_some_and(|it| self.written.contains(&it.variable));
+        place.indices.iter().any(|index| index.value.mentions(is_written))
     }
 
     fn whole(&self, variable: VariableId) -> Resources {
@@ -212,7 +225,7 @@ impl Map {
                     + scalars.partition_point(|it| it.0 < offset % size);
                 Resources::one(first + ordinal % parts)
             }
-            None if knowledge.is_cautious() => self.whole(place.variable),
+            None if knowledge.is_cautious() || self.wanders(place) => self.whole(place.variable),
             None => Resources::default(),
         }
     }

@@ -110,19 +110,25 @@ impl Reorder {
         surveyed: &mut bool,
     ) -> usize {
         let Engine { routines, machine, sequences } = engine;
-        if !std::mem::replace(surveyed, true) {
-            scratch.judge.survey(machine, &routines.program, &self.map, &self.constants, state);
-        }
-        if !scratch.judge.is_safe(machine, &routines.program, &self.map, state, pid) {
-            return 0;
-        }
+        // Most candidates are blocked, which is quicker to find than whether they are safe.
         scratch.trial.clear();
         machine.step_alone(routines, state, pid, &mut scratch.trial.states);
         if !machine.pending.is_empty() {
             sequences.finish(machine, routines, &mut scratch.trial);
             machine.enter(routines, state);
         }
-        if scratch.trial.faults.is_empty() { scratch.trial.states.iter().count() } else { 0 }
+        if scratch.trial.states.is_empty() || !scratch.trial.faults.is_empty() {
+            return 0;
+        }
+        if !self.prospect(machine, state, pid).is_private {
+            if !std::mem::replace(surveyed, true) {
+                scratch.judge.survey(machine, &routines.program, &self.map, &self.constants, state);
+            }
+            if !scratch.judge.is_safe(machine, &routines.program, &self.map, state, pid) {
+                return 0;
+            }
+        }
+        scratch.trial.states.iter().count()
     }
 
     /// Takes deterministic safe steps from `state`, and tells `passed` of each state on the way.
@@ -196,7 +202,8 @@ impl Reorder {
         let mut surveyed = false;
         engine.machine.enter(engine.routines, state);
         (pid..engine.machine.processes().len()).find_map(|pid| {
-            let Prospect { is_candidate, may_cycle } = self.prospect(engine.machine, state, pid);
+            let Prospect { is_candidate, may_cycle, .. } =
+                self.prospect(engine.machine, state, pid);
             (is_candidate && self.try_process(engine, scratch, state, pid, &mut surveyed) > 0)
                 .then_some((pid, may_cycle))
         })

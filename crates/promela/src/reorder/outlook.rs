@@ -138,15 +138,18 @@ pub fn unborn(program: &Program, map: &Map, knowledge: &mut impl Knowledge) -> V
 }
 
 /// Knows only what is written out in the text.
-struct Literal<'a>(&'a Program);
+struct Literal<'a> {
+    program: &'a Program,
+    is_cautious: bool,
+}
 
 impl Knowledge for Literal<'_> {
     fn is_cautious(&self) -> bool {
-        false
+        self.is_cautious
     }
 
     fn is_one(&mut self, _: &Expr) -> bool {
-        true
+        !self.is_cautious
     }
 
     fn offset(&mut self, place: &Place) -> Option<u32> {
@@ -154,7 +157,7 @@ impl Knowledge for Literal<'_> {
     }
 
     fn channel(&mut self, place: &Place) -> Option<u32> {
-        self.0.known_channel(place).id
+        self.program.known_channel(place).id
     }
 }
 
@@ -163,6 +166,8 @@ impl Knowledge for Literal<'_> {
 pub struct Prospect {
     /// Whether its step may be reordered at all, and is worth a closer look in each state.
     pub is_candidate: bool,
+    /// Whether its step touches nothing that is shared, and so is safe in every state.
+    pub is_private: bool,
     /// Whether it might lie on a cycle of candidates.
     pub may_cycle: bool,
 }
@@ -197,7 +202,7 @@ fn beyond_cycles(
 
 /// For the locations of all proctypes, end to end.
 pub fn prospects(program: &Program, map: &Map, freedom: Freedom) -> Vec<Prospect> {
-    let literal = &mut Literal(program);
+    let literal = &mut Literal { program, is_cautious: false };
     let own: Vec<_> = (0..program.proctypes.len())
         .map(|id| {
             if program.proctypes[id].claim.is_none() {
@@ -252,12 +257,13 @@ pub fn prospects(program: &Program, map: &Map, freedom: Freedom) -> Vec<Prospect
         let cyclic = [false, true].into_iter().fold(candidates.clone(), |members, backwards| {
             beyond_cycles(program, proctype, members, backwards, |_, _| true)
         });
-        prospects.extend(
-            candidates
-                .into_iter()
-                .zip(cyclic)
-                .map(|(is_candidate, may_cycle)| Prospect { is_candidate, may_cycle }),
-        );
+        let steps = footprints(program, map, id, &mut Literal { program, is_cautious: true });
+        let steps = spread(program, proctype, steps, |it| it.continues);
+        prospects.extend(steps.iter().enumerate().map(|(location, step)| Prospect {
+            is_candidate: candidates[location],
+            is_private: *step == Footprint::default(),
+            may_cycle: cyclic[location],
+        }));
     }
     prospects
 }

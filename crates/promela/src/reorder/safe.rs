@@ -104,8 +104,8 @@ pub struct Judge {
     /// What is observed, and what processes that have yet to start can touch.
     general: Option<(Footprint, Vec<Footprint>)>,
     outlooks: Vec<Outlook>,
-    /// By pid and key. A key is a proctype and the values of its constant bytes.
-    known: FxHashMap<(usize, Vec<u8>), usize>,
+    /// By key, which is a pid, a proctype and the values of its constant bytes.
+    known: FxHashMap<Vec<u8>, usize>,
     /// By pid, for the state last surveyed.
     processes: Vec<Seen>,
     /// What at least one, and at least two, of those processes and the observers can touch.
@@ -118,6 +118,7 @@ pub struct Judge {
 
 #[derive(Default)]
 struct Seen {
+    proctype: Option<ProctypeId>,
     key: Vec<u8>,
     outlook: usize,
     future: Footprint,
@@ -148,10 +149,13 @@ impl Judge {
             let values = constants[process.proctype]
                 .iter()
                 .map(|offset| bytes(state)[process.frame + offset]);
-            let key = std::iter::once(process.proctype as u8).chain(values);
-            if !key.clone().eq(seen.key.iter().copied()) {
-                seen.key = key.collect();
-                seen.outlook = *self.known.entry((pid, seen.key.clone())).or_insert_with(|| {
+            if seen.proctype != Some(process.proctype)
+                || !values.clone().zip(&seen.key[2..]).all(|(now, known)| now == *known)
+            {
+                seen.proctype = Some(process.proctype);
+                seen.key.clear();
+                seen.key.extend([pid as u8, process.proctype as u8].into_iter().chain(values));
+                seen.outlook = self.known.get(&seen.key).copied().unwrap_or_else(|| {
                     let knowledge = &mut Constants { machine, program, map, state, pid: Some(pid) };
                     self.outlooks.push(Outlook::new(
                         program,
@@ -160,6 +164,7 @@ impl Judge {
                         unborn,
                         knowledge,
                     ));
+                    self.known.insert(seen.key.clone(), self.outlooks.len() - 1);
                     self.outlooks.len() - 1
                 });
             }

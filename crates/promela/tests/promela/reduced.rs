@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use everyrun_core::{Budget, Cause, FaultKind};
-use everyrun_explicit::{Endings, Extent, Goal, Means, Plan, Search};
+use everyrun_explicit::{Extent, Goal, Means, Plan, Scope, Search};
 use everyrun_promela::{Explainer, Given, Options, Promela, Purpose, Reduction};
 use everyrun_promela_gen::{Logic, Program, cases, formula, program, protocol};
 
@@ -79,7 +79,7 @@ fn formulas_have_the_same_verdicts_and_their_runs_replay() {
             });
             let means = Means { effort: EFFORT, ..Means::exact(&budget) };
             let judgement =
-                on_threads(1 + seed as usize % 2, || plan.check(&model, Endings::Repeat, means));
+                on_threads(1 + seed as usize % 2, || plan.check(&model, Scope::default(), means));
             if let Some(finding) = judgement.finding {
                 let mut explainer = Explainer::new(&promela, &model, Some(property));
                 let (_, witness) = explainer
