@@ -5,8 +5,8 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::everyrun::Everyrun;
 use crate::child;
+use crate::everyrun::Everyrun;
 
 #[derive(clap::Args)]
 pub struct Options {

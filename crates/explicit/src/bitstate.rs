@@ -11,12 +11,16 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::dfs::{Dfs, Order, Visited};
+use crate::exhaustive::exhaust;
 use crate::probe::search_among;
 use crate::search::{Extent, Finding, Goal, Search};
 use crate::store::{Id, Pages, hash};
 
 /// The bits set for each state. All are in one word, so one atomic operation sets them.
 const BITS: u32 = 3;
+
+/// The edges that an exact search follows first.
+const NEAR: u64 = 100_000;
 
 struct Filter {
     words: Pages<AtomicU64>,
@@ -129,6 +133,12 @@ pub fn search<M: Model>(
     effort: u64,
     budget: &Budget,
 ) -> Result<Search, Cause> {
+    // What is near the start is found exactly, and by a shortest run.
+    let mut near = exhaust(model, goal, NEAR.min(effort), budget, None);
+    near.shrink();
+    if goal.extent == Extent::First && !near.others.is_empty() {
+        return Ok(near);
+    }
     let threads = rayon::current_num_threads();
     // A bounded search needs no more than a word for each state.
     let bytes = (budget.memory() / 2).min(effort.saturating_mul(8)) as usize;
@@ -142,7 +152,7 @@ pub fn search<M: Model>(
         goal,
         effort,
         budget,
-        found: Mutex::default(),
+        found: Mutex::new(near.others),
         stopping: AtomicBool::new(false),
     };
     let results: Vec<_> = (0..threads)

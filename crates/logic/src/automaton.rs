@@ -1,7 +1,7 @@
 //! Transition-based generalised Büchi automata.
 
 use crate::bdd::{Bdd, Bdds, TooLarge};
-use crate::tarjan;
+use everyrun_core::tarjan;
 
 /// An automaton over letters in which bit `i` is the value of atom `i`. It starts in state 0, and
 /// accepts a run that takes an edge of each acceptance set infinitely often.

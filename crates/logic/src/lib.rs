@@ -11,7 +11,6 @@ mod formula;
 mod hoa;
 mod lasso;
 mod syntax;
-mod tarjan;
 mod translate;
 
 pub use automaton::{Automaton, Cube, Edge};

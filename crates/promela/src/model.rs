@@ -186,10 +186,24 @@ impl PromelaModel {
             .as_ref()
             .is_some_and(|it| self.expand_ample(it, state, scratch, &mut steps, out))
         {
-            steps.clear();
-            self.step(state, &mut scratch.machine, &mut scratch.sequences, &mut steps);
-            self.finish(&steps.states, scratch, out);
-            out.faults.extend_from_slice(&steps.faults);
+            let Scratch { machine, sequences, .. } = scratch;
+            let start = out.states.end();
+            self.step(state, machine, sequences, out);
+            // Most steps are edges as they stand.
+            let engine = &mut Engine { routines: &self.routines, machine, sequences };
+            let is_labelled = self.routines.program.instruments.movers.is_some();
+            let needs_more = |(_, step): &(usize, &[u64])| {
+                is_labelled
+                    || self.reorder.as_ref().is_some_and(|it| it.has_candidate(engine, step))
+            };
+            let first =
+                out.states.positions_from(start).find(needs_more).map(|(position, _)| position);
+            if let Some(first) = first {
+                steps.clear();
+                out.states.positions_from(first).for_each(|(_, step)| steps.states.push(step));
+                out.states.truncate(first);
+                self.finish(&steps.states, scratch, out);
+            }
         }
         scratch.steps = steps;
     }

@@ -40,7 +40,7 @@ pub fn run(bench: &Bench) -> Result<Vec<Finding>> {
         };
         let costs = bench.fastest([
             &|| measure(0, Command::new("ltl2tgba").args(["-B", "-f", formula])),
-            &|| measure(1, Command::new(&everyrun).args(["formula", formula, "--hoa"])),
+            &|| measure(1, Command::new(everyrun).args(["formula", formula, "--hoa"])),
         ])?;
         for tool in 0..2 {
             states[tool] += sizes[tool].get();

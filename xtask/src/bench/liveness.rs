@@ -20,14 +20,16 @@ const HEADER: &[&str] = &[
     "ratio",
 ];
 
-/// The properties of the corpus's large models that are measured too.
-const PUBLIC: &[(&str, &str)] = &[("leader.pml", "p1")];
-
 pub fn unfair(bench: &Bench) -> Result<Vec<Finding>> {
-    let cases = vec![
+    let mut cases = vec![
         (models::scaled("filter.pml", &["N=4"]), "leaves"),
         (models::scaled("fork-join.pml", &["LEAVES=6"]), "ends"),
     ];
+    // This one is left out of the fair cases, where SPIN takes many minutes on it.
+    let public = models::large(bench.options.corpus.as_deref())?
+        .into_iter()
+        .filter(|it| it.name() == "leader.pml");
+    cases.extend(public.map(|model| (model, "p1")));
     let [one, two] = compare(bench, "LTL", cases, &[], &[])?;
     Ok(Finding::from_ratios([
         ("LTL: faster than `pan -a`, one thread", one),
@@ -47,13 +49,10 @@ pub fn fair(bench: &Bench) -> Result<Vec<Finding>> {
 fn compare(
     bench: &Bench,
     title: &'static str,
-    mut cases: Vec<(Model, &str)>,
+    cases: Vec<(Model, &str)>,
     pan_flags: &[&str],
     flags: &[&str],
 ) -> Result<[Ratios; 2]> {
-    for model in models::large(bench.options.corpus.as_deref())? {
-        cases.extend(PUBLIC.iter().find(|it| it.0 == model.name()).map(|it| (model, it.1)));
-    }
     let (mut table, [mut one_thread, mut two_threads]) =
         (Table::new(title, HEADER), <[Ratios; 2]>::default());
     for (model, property) in cases.iter().filter(|(model, _)| bench.starts(model)) {

@@ -5,6 +5,7 @@ mod formula;
 mod input;
 mod limits;
 mod play;
+mod temporal;
 
 use std::path::PathBuf;
 use std::process::Command;

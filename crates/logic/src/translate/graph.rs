@@ -1,9 +1,11 @@
 //! Automata while they are being simplified, and what their components allow.
 
+use everyrun_core::tarjan;
+
 use rustc_hash::FxHashMap;
 
 use crate::bdd::{Bdd, Bdds, TooLarge};
-use crate::{Automaton, Cube, Edge, tarjan};
+use crate::{Automaton, Cube, Edge};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Arc {

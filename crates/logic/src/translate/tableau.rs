@@ -7,6 +7,7 @@
 
 use std::rc::Rc;
 
+use everyrun_core::tarjan;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::MAX_STATES;
@@ -14,7 +15,6 @@ use super::choices::{Choice, Choices, Debt};
 use super::graph::{Arc, Graph};
 use super::nnf::{FALSE, Id, Nnf, Node, TRUE, Temporal};
 use crate::bdd::{Bdd, TooLarge};
-use crate::tarjan;
 
 /// Fairness premises are met in groups of this many, one group at a step, which an infinite run has
 /// time for. Meeting all at once takes an edge for each subset of them.

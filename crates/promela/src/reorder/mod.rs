@@ -11,6 +11,7 @@
 
 mod footprint;
 mod outlook;
+mod prospect;
 mod removal;
 mod safe;
 
@@ -21,7 +22,7 @@ use everyrun_core::Successors;
 use rustc_hash::FxBuildHasher;
 
 use self::footprint::Map;
-use self::outlook::{Prospect, prospects};
+use self::prospect::{Prospect, prospects};
 use self::safe::{Judge, constant_bytes};
 use crate::machine::{Machine, Routines, Sequences};
 use crate::program::Program;
@@ -85,18 +86,17 @@ impl Reorder {
 
     #[inline]
     fn prospect(&self, machine: &Machine, state: &[u64], pid: usize) -> Prospect {
-        self.prospects[machine.processes()[pid].spot(state)]
+        let prospect = self.prospects[machine.processes()[pid].spot(state)];
+        let is_blocked = prospect.waits_for_younger & (pid + 1 < machine.processes().len());
+        Prospect { is_candidate: prospect.is_candidate & !is_blocked, ..prospect }
     }
 
     /// Whether any process is worth a closer look.
     #[inline]
     pub fn has_candidate(&self, engine: &mut Engine, state: &[u64]) -> bool {
         engine.machine.enter(engine.routines, state);
-        engine
-            .machine
-            .processes()
-            .iter()
-            .any(|process| self.prospects[process.spot(state)].is_candidate)
+        (0..engine.machine.processes().len())
+            .any(|pid| self.prospect(engine.machine, state, pid).is_candidate)
     }
 
     /// Puts the successors by a process of the entered state in `scratch.trial`, and returns how

@@ -3,6 +3,7 @@
 use everyrun_promela_syntax::ast::BinaryOp;
 
 use super::outlook::commands;
+use super::prospect::on_cycles;
 use crate::limits;
 use crate::program::{Action, Expr, LocationId, Place, Proctype, Program};
 
@@ -56,7 +57,7 @@ pub fn pids_are_anonymous(program: &Program) -> bool {
         let spawns = |location| {
             commands(program, proctype, location).filter(|it| it.spawn.is_some()).count()
         };
-        let runs: usize = locations.clone().map(spawns).sum();
+        let runs: usize = locations.map(spawns).sum();
         let knows_itself = || {
             !proctype.frame.channels.is_empty()
                 || proctype
@@ -64,8 +65,7 @@ pub fn pids_are_anonymous(program: &Program) -> bool {
                     .any(|it| program.commands[it].mentions(|it| *it == Expr::Pid))
         };
         // With no bound on the processes, a late removal can mean that there are too many.
-        if runs > limits::PROCESSES as usize
-            || locations.clone().any(|it| spawns(it) > 0 && is_on_cycle(program, proctype, it))
+        if on_cycles(program, proctype, |_| true, |it| it.spawn.is_some()).contains(&true)
             || (is_spawned(id) && (runs > 0 || knows_itself()))
         {
             return false;
@@ -81,16 +81,4 @@ pub fn pids_are_anonymous(program: &Program) -> bool {
             }
             _ => !it.mentions(names_a_process),
         })
-}
-
-fn is_on_cycle(program: &Program, proctype: &Proctype, start: LocationId) -> bool {
-    let (mut seen, mut open) = (vec![false; proctype.locations.len()], vec![start]);
-    while let Some(location) = open.pop() {
-        let onward =
-            commands(program, proctype, location).filter(|it| !matches!(it.action, Action::Exit));
-        open.extend(
-            onward.map(|it| it.target).filter(|&to| !std::mem::replace(&mut seen[to], true)),
-        );
-    }
-    seen[start]
 }

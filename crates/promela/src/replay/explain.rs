@@ -66,7 +66,7 @@ impl<'a> Explainer<'a> {
     }
 
     /// The steps by which a process meets `fault` from `state`.
-    fn to_fault(&mut self, state: &[u64], fault: Fault) -> Option<Vec<Decision>> {
+    fn steps_to_fault(&mut self, state: &[u64], fault: Fault) -> Option<Vec<Decision>> {
         let here = Position { state: state.to_vec(), exclusive: None };
         if fault == DEADLOCK {
             return self.stepper.is_deadlock(&here).then(Vec::new);
@@ -96,7 +96,7 @@ impl<'a> Explainer<'a> {
             .and_then(|(fault, state)| self.model.observer_event(state, fault, &mut self.scratch));
         let safety = fault.filter(|fault| fault.kind != FaultKind::Claim);
         if let Some((fault, state)) = last.filter(|_| safety.is_some() && observed.is_none()) {
-            saved.steps.extend(self.to_fault(state, fault)?);
+            saved.steps.extend(self.steps_to_fault(state, fault)?);
         }
         let mut witness = self.run.play(&saved)?;
         saved.options = self.promela.options.clone();
