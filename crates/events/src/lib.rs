@@ -3,7 +3,9 @@
 mod column;
 mod order;
 mod run;
+mod spans;
 
 pub use column::Column;
 pub use order::{ChainId, Cycle, EventId, Order};
 pub use run::{Position, Run, Source, SpanOrder, Spans};
+pub use spans::{SpanFormat, SpanOptions, is_spans, read as read_spans};
