@@ -1,0 +1,98 @@
+//! Text logs as ShiViz takes them: an expression for events, and another between executions.
+
+use std::ops::Range;
+
+use everyrun_core::Diagnostic;
+use regex::Regex;
+
+use crate::batch::{Execution, Log, Skipped, cut_short};
+use crate::scan::{GOVECTOR, Scanner};
+use crate::text::{Flaw, Text, newlines, next_line};
+use crate::{Options, js_regex};
+
+/// Whether a file's first line is its expression.
+fn has_header(body: &str) -> bool {
+    // A JSON log may be one very long line, and may mention anything.
+    let line = || &body[..next_line(body, 0)];
+    body.starts_with("(?<")
+        || !crate::json::is_json(body)
+            && line().contains("(?<event>")
+            && line().contains("(?<clock>")
+}
+
+/// Expressions say `\n` between the lines of a record, whatever system wrote the log.
+pub(crate) fn unify_line_ends(text: &mut Text) {
+    if memchr::memchr(b'\r', text.body.as_bytes()).is_some() {
+        text.body = text.body.replace("\r\n", "\n").into();
+    }
+}
+
+pub(crate) fn read(text: &Text, options: &Options) -> Result<Log, Diagnostic> {
+    let body = &*text.body;
+    let mut start = if has_header(body) { next_line(body, 0) } else { 0 };
+    let scanner = match &options.regex {
+        Some(pattern) => Scanner::new(pattern, options)?,
+        None if start == 0 => Scanner::new(GOVECTOR, options)?,
+        None => Scanner::new(body[..start].trim_end(), options)
+            .map_err(|error| text.locate(Flaw::new(0, error)))?,
+    };
+    let mut delimiter = if start > 0 { second_line(text, start, &scanner)? } else { None };
+    if delimiter.is_some() {
+        start = next_line(body, start);
+    }
+    if let Some(pattern) = options.delimiter.as_deref().filter(|it| !it.is_empty()) {
+        delimiter = Some(js_regex::compile(pattern)?);
+    }
+
+    let (mut log, mut skipped) = (Log::default(), Skipped::default());
+    let (mut counted, mut lines) = (0, 0);
+    for (label, range) in split(body, start, delimiter.as_ref()) {
+        let mut batches = Vec::new();
+        for stretch in scanner.scan(body, range).map_err(|it| text.locate(it))? {
+            let mut batch = stretch.batch;
+            batch.lines_before = lines + newlines(&body[counted..stretch.range.start]);
+            (counted, lines) = (stretch.range.end, batch.lines_before + batch.lines);
+            skipped.absorb(batch.skipped);
+            log.warnings.extend(stretch.cut.map(|at| text.locate(Flaw::new(at, cut_short()))));
+            batches.push(batch);
+        }
+        log.executions.push(Execution { label, batches });
+    }
+    let help = format!("events are matched by `{}`; --regex gives another", scanner.pattern);
+    log.warnings.extend(skipped.warning(text, "with text that is part of no event", &help));
+    Ok(log)
+}
+
+/// The delimiter, if the line after the header is one. Many files have data there instead.
+fn second_line(text: &Text, start: usize, scanner: &Scanner) -> Result<Option<Regex>, Diagnostic> {
+    let body = &*text.body;
+    let end = next_line(body, start);
+    let line = body[start..end].trim();
+    let compile =
+        || js_regex::compile(line).and_then(|_| js_regex::compile(&format!("^(?:{line})$")));
+    if line.contains("(?<trace>") {
+        return compile().map(Some).map_err(|error| text.locate(Flaw::new(start, error)));
+    }
+    if line.is_empty() || scanner.regex.find_at(body, start).is_some_and(|it| it.start() < end) {
+        return Ok(None);
+    }
+    Ok(compile().ok().filter(|it| it.is_match_at(body, end)))
+}
+
+/// The executions, each with the `trace` group of the delimiter before it.
+fn split(
+    body: &str,
+    start: usize,
+    delimiter: Option<&Regex>,
+) -> Vec<(Option<String>, Range<usize>)> {
+    let (mut executions, mut label, mut from) = (Vec::new(), None, start);
+    for groups in delimiter.into_iter().flat_map(|it| it.captures_iter(&body[start..])) {
+        let whole = groups.get_match();
+        executions.push((label, from..start + whole.start()));
+        label = groups.name("trace").map(|it| it.as_str().trim().to_owned());
+        from = start + whole.end();
+    }
+    executions.push((label, from..body.len()));
+    executions.retain(|it| !body[it.1.clone()].trim_start().is_empty());
+    executions
+}
