@@ -10,9 +10,11 @@ mod latency;
 mod liveness;
 mod models;
 mod reduced;
+mod runs;
 mod scaling;
 mod search;
 mod table;
+mod trace;
 
 use std::path::PathBuf;
 
@@ -35,6 +37,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("reduced", reduced::run),
     ("branching", branching::run),
     ("automata", automata::run),
+    ("trace", trace::run),
 ];
 
 #[derive(clap::Args)]
@@ -79,7 +82,12 @@ impl Finding {
 impl Bench<'_> {
     /// Whether to measure `model`. If so, announces it as progress.
     fn starts(&self, model: &Model) -> bool {
-        let case = format!("{}/{}", self.name, model.name());
+        self.starts_case(&model.name())
+    }
+
+    /// The same for a case that is not a model.
+    fn starts_case(&self, name: &str) -> bool {
+        let case = format!("{}/{name}", self.name);
         let is_wanted = self.options.pattern.as_ref().is_none_or(|pattern| case.contains(pattern));
         if is_wanted {
             eprintln!("{case}");
