@@ -59,6 +59,13 @@ impl<'a> Clocks<'a> {
         Ok(this)
     }
 
+    /// Whether `first` comes before `second`, which is later in the run, in every reordering.
+    pub fn orders(&self, first: u32, second: u32) -> bool {
+        let thread = self.run[first as usize].thread;
+        thread == self.run[second as usize].thread
+            || first < self.entry(self.roots[second as usize], thread as usize)
+    }
+
     fn entry(&self, mut node: u32, thread: usize) -> u32 {
         let mut span = self.span;
         while span > 0 {

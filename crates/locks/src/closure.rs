@@ -15,7 +15,7 @@ use crate::sections::{Section, Sections};
 pub(crate) struct Closure<'a> {
     run: &'a [Event],
     sections: &'a Sections,
-    clocks: Clocks<'a>,
+    clocks: &'a Clocks<'a>,
     budget: &'a Budget,
     /// By lock: each thread that acquires it, and where, in order.
     acquires: Vec<Vec<(u32, Vec<u32>)>>,
@@ -25,6 +25,7 @@ impl<'a> Closure<'a> {
     pub fn new(
         trace: &'a Trace,
         sections: &'a Sections,
+        clocks: &'a Clocks<'a>,
         budget: &'a Budget,
         lease: &Lease,
     ) -> Result<Self, Cause> {
@@ -38,7 +39,7 @@ impl<'a> Closure<'a> {
             let (lock, thread, _) = same[0];
             acquires[lock as usize].push((thread, same.iter().map(|&(.., at)| at).collect()));
         }
-        Ok(Self { run, sections, clocks: Clocks::new(trace, budget, lease)?, budget, acquires })
+        Ok(Self { run, sections, clocks, budget, acquires })
     }
 
     /// Looks for one attempt from each list, such that all can be pending at once. Each list is of

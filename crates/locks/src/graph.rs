@@ -1,10 +1,11 @@
 //! The abstract lock graph: attempts to take a lock, grouped by thread, lock and locks held.
 
+use std::iter::repeat;
+
 use everyrun_core::{Budget, Cause, Lease, tarjan};
 use rustc_hash::FxHashMap;
 
 use crate::Trace;
-use crate::event::Op;
 use crate::sections::Sections;
 
 pub(crate) struct Group {
@@ -14,7 +15,8 @@ pub(crate) struct Group {
     pub attempts: Vec<u32>,
 }
 
-/// The attempts of `group` are for the lock `to`, with `from` held.
+/// The attempts of `group` are for the lock `to`, with `from` held. These are nodes: a lock has
+/// one for each era.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Edge {
     pub from: u32,
@@ -27,7 +29,7 @@ pub(crate) struct Edge {
 /// It has only the edges that lie on a cycle of locks.
 pub(crate) struct Graph {
     pub groups: Vec<Group>,
-    /// By lock, sorted.
+    /// By node, sorted.
     pub outgoing: Vec<Vec<Edge>>,
     pub incoming: Vec<Vec<Edge>>,
     /// Every cycle has one of these edges. Sorted.
@@ -35,20 +37,20 @@ pub(crate) struct Graph {
 }
 
 impl Graph {
+    /// The graph of some attempts, which are in order. No cycle spans two eras.
     pub fn new(
         trace: &Trace,
         sections: &Sections,
+        eras: &[&[u32]],
         budget: &Budget,
         lease: &Lease,
     ) -> Result<Self, Cause> {
-        let mut outgoing = lease.filled(Vec::new(), trace.names.locks.len())?;
-        let mut groups = Vec::new();
+        let (mut outgoing, mut groups, mut held) = (Vec::new(), Vec::new(), Vec::new());
         let mut numbers = FxHashMap::<_, FxHashMap<Vec<(u32, bool)>, u32>>::default();
-        let mut held = Vec::new();
-        for (index, event) in (0..).zip(&trace.run) {
-            if !matches!(event.op, Op::Acquire | Op::Request) || event.implied {
-                continue;
-            }
+        let mut nodes = FxHashMap::default();
+        let attempts = eras.iter().zip(0_u32..).flat_map(|(all, era)| all.iter().zip(repeat(era)));
+        for (&index, era) in attempts {
+            let event = trace.run[index as usize];
             budget.check()?;
             held.clear();
             let open = sections.open_after(sections.previous[index as usize]);
@@ -57,15 +59,21 @@ impl Graph {
                 continue;
             }
             held.sort_unstable();
-            let numbers = numbers.entry((event.thread, event.target)).or_default();
+            let numbers = numbers.entry((era, event.thread, event.target)).or_default();
             let group = numbers.get(&held).copied().unwrap_or(groups.len() as u32);
             if group as usize == groups.len() {
-                // Roughly: the group and its entry in the table, then keys and edges for each lock.
-                lease.extend(300 + 64 * held.len())?;
+                // Roughly: the group and its entry in the table, then a node and edges for each lock.
+                lease.extend(400 + 128 * held.len())?;
                 numbers.insert(held.clone(), group);
-                for &(from, _) in held.iter().filter(|&&(_, certain)| certain) {
-                    let edge = Edge { from, to: event.target, group, start: false };
-                    outgoing[from as usize].push(edge);
+                let mut node = |lock| {
+                    let next = nodes.len() as u32;
+                    *nodes.entry((era, lock)).or_insert(next)
+                };
+                let to = node(event.target);
+                for &(lock, _) in held.iter().filter(|&&(_, certain)| certain) {
+                    let from = node(lock);
+                    outgoing.resize(outgoing.len().max(from as usize + 1), Vec::new());
+                    outgoing[from as usize].push(Edge { from, to, group, start: false });
                 }
                 let held = held.iter().map(|&(lock, _)| lock).collect();
                 groups.push(Group { thread: event.thread, held, attempts: Vec::new() });
@@ -73,6 +81,7 @@ impl Graph {
             lease.push(&mut groups[group as usize].attempts, index)?;
         }
 
+        outgoing.resize(nodes.len(), Vec::new());
         let component = tarjan::components(&outgoing, |edge| edge.to as usize);
         for edges in &mut outgoing {
             edges.retain(|edge| component[edge.from as usize] == component[edge.to as usize]);
@@ -83,6 +92,16 @@ impl Graph {
         outgoing.iter().flatten().for_each(|&edge| incoming[edge.to as usize].push(edge));
         let starts = outgoing.iter().flatten().filter(|edge| edge.start).copied().collect();
         Ok(Self { groups, outgoing, incoming, starts })
+    }
+
+    /// The attempts that lie on a cycle, in order.
+    pub fn suspects(&self) -> Vec<u32> {
+        let mut cyclic = vec![false; self.groups.len()];
+        self.outgoing.iter().flatten().for_each(|edge| cyclic[edge.group as usize] = true);
+        let groups = self.groups.iter().zip(cyclic).filter(|&(_, cyclic)| cyclic);
+        let mut attempts: Vec<_> = groups.flat_map(|(group, _)| &group.attempts).copied().collect();
+        attempts.sort_unstable();
+        attempts
     }
 }
 

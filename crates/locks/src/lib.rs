@@ -7,6 +7,7 @@
 
 mod clocks;
 mod closure;
+mod eras;
 mod event;
 mod graph;
 mod read;

@@ -143,10 +143,8 @@ fn fields(text: &str) -> Result<(&str, Option<Op>, &str), Flaw<'_>> {
     }
     let Some(&(_, op)) = OPERATIONS.iter().find(|&&(known, _)| known == word) else {
         let known = OPERATIONS.map(|(known, _)| known);
-        let help = match nearest(word, known) {
-            Some(near) => format!("did you mean `{near}`?"),
-            None => format!("the operations are {}", known.join(", ")),
-        };
+        let guess = nearest(word, known).map(|near| format!("; did you mean `{near}`?"));
+        let help = format!("the operations are {}{}", known.join(", "), guess.unwrap_or_default());
         return Err(Flaw { part: word, message: format!("unknown operation `{word}`"), help });
     };
     if op.is_some() && operand.is_empty() {

@@ -7,8 +7,10 @@ use everyrun_core::{Budget, Cause, Lease};
 use rustc_hash::FxHashMap;
 
 use crate::Trace;
-use crate::clocks::Cut;
+use crate::clocks::{Clocks, Cut};
 use crate::closure::Closure;
+use crate::eras;
+use crate::event::Op;
 use crate::graph::{Edge, Graph};
 use crate::sections::Sections;
 
@@ -34,16 +36,21 @@ pub(crate) fn deadlocks(
 ) -> Result<(), Cause> {
     let lease = budget.lease();
     let sections = Sections::new(trace, &lease)?;
-    let graph = Graph::new(trace, &sections, budget, &lease)?;
-    if graph.starts.is_empty() {
+    let asking = (0..).zip(&trace.run).filter(|(_, e)| matches!(e.op, Op::Acquire | Op::Request));
+    let attempts: Vec<_> = asking.filter(|(_, event)| !event.implied).map(|(at, _)| at).collect();
+    let suspects = Graph::new(trace, &sections, &[&attempts], budget, &budget.lease())?.suspects();
+    if suspects.is_empty() {
         return Ok(());
     }
+    let clocks = Clocks::new(trace, budget, &lease)?;
+    let eras = eras::split(&suspects, &trace.run, &clocks, budget)?;
+    let graph = Graph::new(trace, &sections, &eras, budget, &lease)?;
     let mut search = Search {
         trace,
         budget,
         lease: &lease,
         graph: &graph,
-        closure: Closure::new(trace, &sections, budget, &lease)?,
+        closure: Closure::new(trace, &sections, &clocks, budget, &lease)?,
         busy: vec![false; trace.names.threads.len()],
         taken: vec![false; trace.names.locks.len()],
         found,
@@ -228,7 +235,10 @@ impl<'a> Search<'a> {
         let locations = |blocked: &[u32]| {
             blocked.iter().map(|&at| self.location(at)).collect::<std::collections::BTreeSet<_>>()
         };
-        let blocked: Vec<_> = meeting.lists.iter().map(|list| list[0]).collect();
+        let mut blocked: Vec<_> = meeting.lists.iter().map(|list| list[0]).collect();
+        // Told from its earliest attempt, wherever the search entered it.
+        let earliest = (0..blocked.len()).min_by_key(|&at| blocked[at]).unwrap_or(0);
+        blocked.rotate_left(earliest);
         let own = locations(&blocked);
         if self.found.len() < MOST_DEADLOCKS
             && self.found.iter().all(|known| locations(&known.blocked) != own)
