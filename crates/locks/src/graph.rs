@@ -34,10 +34,11 @@ pub(crate) struct Graph {
     pub incoming: Vec<Vec<Edge>>,
     /// Every cycle has one of these edges. Sorted.
     pub starts: Vec<Edge>,
+    component: Vec<usize>,
 }
 
 impl Graph {
-    /// The graph of some attempts, which are in order. No cycle spans two eras.
+    /// The graph of the attempts of some eras, each in order. No cycle spans two eras.
     pub fn new(
         trace: &Trace,
         sections: &Sections,
@@ -91,17 +92,22 @@ impl Graph {
         let mut incoming = lease.filled(Vec::new(), outgoing.len())?;
         outgoing.iter().flatten().for_each(|&edge| incoming[edge.to as usize].push(edge));
         let starts = outgoing.iter().flatten().filter(|edge| edge.start).copied().collect();
-        Ok(Self { groups, outgoing, incoming, starts })
+        Ok(Self { groups, outgoing, incoming, starts, component })
     }
 
-    /// The attempts that lie on a cycle, in order.
-    pub fn suspects(&self) -> Vec<u32> {
-        let mut cyclic = vec![false; self.groups.len()];
-        self.outgoing.iter().flatten().for_each(|edge| cyclic[edge.group as usize] = true);
-        let groups = self.groups.iter().zip(cyclic).filter(|&(_, cyclic)| cyclic);
-        let mut attempts: Vec<_> = groups.flat_map(|(group, _)| &group.attempts).copied().collect();
-        attempts.sort_unstable();
-        attempts
+    /// The attempts that lie on a cycle, in order, for each strongly connected component.
+    pub fn suspects(&self) -> Vec<Vec<u32>> {
+        let key = |edge: &Edge| (self.component[edge.to as usize], edge.group as usize);
+        let mut cyclic: Vec<_> = self.outgoing.iter().flatten().map(key).collect();
+        cyclic.sort_unstable();
+        cyclic.dedup();
+        let attempts = |groups: &[(usize, usize)]| {
+            let all = groups.iter().flat_map(|&(_, group)| &self.groups[group].attempts);
+            let mut all: Vec<_> = all.copied().collect();
+            all.sort_unstable();
+            all
+        };
+        cyclic.chunk_by(|a, b| a.0 == b.0).map(attempts).collect()
     }
 }
 

@@ -43,7 +43,10 @@ pub(crate) fn deadlocks(
         return Ok(());
     }
     let clocks = Clocks::new(trace, budget, &lease)?;
-    let eras = eras::split(&suspects, &trace.run, &clocks, budget)?;
+    let mut eras = Vec::new();
+    for component in &suspects {
+        eras.extend(eras::split(component, &trace.run, &clocks, budget)?);
+    }
     let graph = Graph::new(trace, &sections, &eras, budget, &lease)?;
     let mut search = Search {
         trace,
