@@ -50,8 +50,13 @@ pub fn resolve(
     for (child, span) in (0..).zip(&spans) {
         quirks.untimed += usize::from(span.start.is_none());
         quirks.unfinished += usize::from(span.start.is_some() && span.end.is_none());
-        let client = Some((span.key, false)).filter(|it| span.is_shared && index.has(it));
         let named = span.parent.map(|key| index.half(key, span, &spans, is_causal));
+        let client = span.is_shared.then_some((span.key, false));
+        if is_causal && client.is_some_and(|it| !index.has(&it)) {
+            // The parent that a server's half names is that of its missing client.
+            let above = named.and_then(|it| index.before_all(it, span, &spans));
+            links.extend(above.map(|it| (it, child)));
+        }
         match client.or(named) {
             Some(half) if index.repeated.contains_key(&half) => {
                 links.extend(index.before_all(half, span, &spans).map(|it| (it, child)));
