@@ -78,12 +78,20 @@ pub struct Property {
     pub reason: String,
     /// One for each way in which it was seen to fail.
     pub witnesses: Vec<Witness>,
+    /// Of several recorded runs, those on which it fails.
+    pub failing_runs: Vec<String>,
 }
 
 impl Property {
     /// One that is proved, for this reason.
     pub fn holds(name: String, reason: impl Into<String>) -> Self {
-        Self { name, verdict: Verdict::Holds, reason: reason.into(), witnesses: Vec::new() }
+        Self {
+            name,
+            verdict: Verdict::Holds,
+            reason: reason.into(),
+            witnesses: Vec::new(),
+            failing_runs: Vec::new(),
+        }
     }
 
     /// One that fails as its witnesses show.
@@ -93,7 +101,7 @@ impl Property {
         if witnesses.len() > 1 {
             reason += &format!("; {} statements fail in all", witnesses.len());
         }
-        Self { name, verdict: Verdict::Violated, reason, witnesses }
+        Self { verdict: Verdict::Violated, witnesses, ..Self::holds(name, reason) }
     }
 
     /// One that is not decided.
@@ -137,6 +145,36 @@ impl std::ops::Add for Stats {
     }
 }
 
+/// The size of what was recorded.
+#[derive(Clone, Debug, Default)]
+pub struct Recorded {
+    /// Distinct names.
+    pub processes: u64,
+    /// Over all runs.
+    pub events: u64,
+    /// Those that were received.
+    pub messages: u64,
+    /// The events that some property can see, if there is a property.
+    pub visible_events: Option<u64>,
+    /// The consistent cuts in decimal digits, if they were counted.
+    pub cuts: Option<String>,
+    /// If there are several: the runs, and how many differ in what the properties can see.
+    pub runs: Option<(u64, u64)>,
+    /// Where no property is given.
+    pub summary: Option<Summary>,
+}
+
+/// An overview of recorded runs.
+#[derive(Clone, Debug, Serialize)]
+pub struct Summary {
+    /// The busiest, each with its number of events.
+    pub processes: Vec<(String, u64)>,
+    /// The commonest texts, each with how often it occurs.
+    pub events: Vec<(String, u64)>,
+    /// A formula that fits them.
+    pub query: String,
+}
+
 /// The result of a command.
 #[derive(Clone, Debug, Default)]
 pub struct Outcome {
@@ -148,6 +186,8 @@ pub struct Outcome {
     pub unreached: Vec<Action>,
     /// How much was searched.
     pub stats: Stats,
+    /// Present if the subject was recorded.
+    pub recorded: Option<Recorded>,
 }
 
 impl Outcome {
@@ -175,12 +215,7 @@ mod tests {
     #[test]
     fn a_violation_outweighs_a_doubt_and_a_doubt_a_proof() {
         let overall = |verdicts: &[Verdict]| {
-            let property = |&verdict| Property {
-                name: String::new(),
-                verdict,
-                reason: String::new(),
-                witnesses: Vec::new(),
-            };
+            let property = |&verdict| Property { verdict, ..Property::holds(String::new(), "") };
             Outcome { properties: verdicts.iter().map(property).collect(), ..Outcome::default() }
                 .verdict()
         };

@@ -7,6 +7,8 @@ use crate::Place;
 /// A run, usually one that breaks a property.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Witness {
+    /// What its steps are.
+    pub kind: WitnessKind,
     /// What goes wrong at its end.
     pub failure: Option<Failure>,
     /// Its steps, or the last [`Self::MOST_STEPS`] of them.
@@ -20,6 +22,19 @@ pub struct Witness {
     /// The processes that could move all through the loop, and never do.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub starved: Vec<String>,
+}
+
+/// What the steps of a [`Witness`] are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum WitnessKind {
+    /// The steps of a model.
+    #[default]
+    Run,
+    /// Recorded events, in an order in which they could have happened.
+    Ordering,
+    /// The last event of each process at a moment that some such order has.
+    Cut,
 }
 
 impl Witness {

@@ -26,6 +26,8 @@ pub struct Cli {
 pub enum Command {
     /// Does every run of this model satisfy its properties?
     Check(Check),
+    /// Does every ordering of this recorded run satisfy them?
+    Trace(crate::trace::Args),
     /// Show one run of a model, picked at random or by hand
     Simulate(Simulate),
     /// Show a saved run
@@ -76,12 +78,6 @@ pub struct Check {
     pub model: Model,
     #[command(flatten)]
     pub selection: Selection,
-    /// Check this formula instead of the model's properties; they are named f0, f1 and so on
-    #[arg(short, long = "formula", value_name = "FORMULA", allow_hyphen_values = true)]
-    pub formulas: Vec<String>,
-    /// Check the properties in this file instead of the model's
-    #[arg(long, value_name = "FILE")]
-    pub spec: Vec<PathBuf>,
     /// Consider only runs in which a process that can always move does
     #[arg(long)]
     pub fair: bool,
@@ -106,9 +102,6 @@ pub struct Check {
     /// Search on, and save a counterexample for each violating state
     #[arg(long, value_name = "DIR", conflicts_with = "store")]
     pub witness_dir: Option<PathBuf>,
-    /// Exit with 0 when the verdict is unknown for these causes only
-    #[arg(long, value_name = "CAUSES", value_delimiter = ',', value_parser = cause())]
-    pub allow: Vec<Cause>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -121,12 +114,21 @@ pub enum Store {
 
 #[derive(Args)]
 pub struct Selection {
+    /// Check this formula instead of the input's own properties; they are named f0, f1 and so on
+    #[arg(short, long = "formula", value_name = "FORMULA", allow_hyphen_values = true)]
+    pub formulas: Vec<String>,
+    /// Check the properties in this file instead of the input's own
+    #[arg(long, value_name = "FILE")]
+    pub spec: Vec<PathBuf>,
     /// Check only these properties; `safety` is assertions, deadlock and runtime-errors
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     pub only: Vec<String>,
     /// Leave these properties out
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     pub skip: Vec<String>,
+    /// Exit with 0 when the verdict is unknown for these causes only
+    #[arg(long, value_name = "CAUSES", value_delimiter = ',', value_parser = cause())]
+    pub allow: Vec<Cause>,
 }
 
 #[derive(Args)]

@@ -13,7 +13,8 @@ use crate::{Errors, Result};
 
 /// The contents of a file, decompressed if its extension says so.
 pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>, Diagnostic> {
-    let mut bytes = Vec::new();
+    let mut bytes =
+        Vec::with_capacity(path.metadata().map_or(0, |it| limit.min(it.len() as usize) + 1));
     let read = open(path).and_then(|reader| reader.take(limit as u64 + 1).read_to_end(&mut bytes));
     match read
         .map_err(|error| Diagnostic::new(format!("cannot read {}: {error}", path.display())))?

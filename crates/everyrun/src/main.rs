@@ -7,6 +7,7 @@ mod input;
 mod output;
 mod play;
 mod select;
+mod trace;
 mod watch;
 mod witnesses;
 
@@ -72,6 +73,7 @@ fn run(cli: &Cli) -> Result<Exit> {
     let watch = watch::Watch::start(&cli.limits);
     pool.install(|| match &cli.command {
         Command::Check(args) => check::check(args, cli.json, &watch),
+        Command::Trace(args) => trace::trace(args, cli.json, &watch),
         Command::Simulate(args) => play::simulate(args, cli.json, &watch),
         Command::Formula(args) => formula::formula(args, cli.json),
         Command::Replay(args) => play::replay(args, cli.json, &watch),

@@ -2,7 +2,38 @@
 
 use std::io::{self, ErrorKind, Write};
 
-use everyrun_core::Diagnostic;
+use everyrun_core::{Cause, Diagnostic, Outcome, Property, Verdict};
+use everyrun_report as report;
+
+use crate::Exit;
+use crate::watch::Watch;
+
+/// Prints the outcome for the input in `file`, and gives the exit code. `unsaved` says why a file
+/// could not be written: the verdict took too long to be lost to a full disk.
+pub fn conclude(
+    outcome: &Outcome,
+    file: &str,
+    unsaved: Option<Diagnostic>,
+    allowed: &[Cause],
+    json: bool,
+    watch: &Watch,
+) -> crate::Result<Exit> {
+    if json {
+        print_raw(&report::json::outcome(outcome))?;
+    } else {
+        notify(&report::warnings(&outcome.warnings));
+        print(&report::outcome(outcome, file, watch.elapsed()))?;
+    }
+    notify(&report::errors(unsaved.as_slice()));
+    let is_doubtful =
+        |it: &Property| matches!(it.verdict, Verdict::Unknown(cause) if !allowed.contains(&cause));
+    Ok(match outcome.verdict() {
+        _ if unsaved.is_some() => Exit::BadInput,
+        Verdict::Violated => Exit::Violated,
+        _ if outcome.properties.iter().any(is_doubtful) => Exit::Unknown,
+        _ => Exit::Success,
+    })
+}
 
 /// Prints styled text as a result. Returns whether anyone still reads it.
 pub fn print(text: &str) -> Result<bool, Diagnostic> {

@@ -1,13 +1,29 @@
-//! `--only` and `--skip`.
+//! Which properties are checked: `-f`, `--spec`, `--only` and `--skip`.
 
 use everyrun_core::{Diagnostic, FaultKind, nearest};
 
 use crate::args::Selection;
+use crate::input;
 
+const SPEC_BYTES: usize = 4 << 20;
 /// The name for all the properties of [`FaultKind`].
 const SAFETY: &str = "safety";
 
 impl Selection {
+    /// Each `-f`, with its name.
+    pub fn named_formulas(&self) -> impl Iterator<Item = (String, &str)> {
+        self.formulas.iter().enumerate().map(|(index, text)| (format!("f{index}"), text.as_str()))
+    }
+
+    /// The name and text of each spec file.
+    pub fn read_specs(&self) -> Result<Vec<(String, String)>, Diagnostic> {
+        let read = |path| Ok(String::from_utf8_lossy(&input::read(path, SPEC_BYTES)?).into_owned());
+        self.spec
+            .iter()
+            .map(|path| read(path).map(|text| (path.display().to_string(), text)))
+            .collect()
+    }
+
     /// Those of the `known` properties that are to be checked.
     pub fn choose(&self, known: &[String]) -> Result<Vec<String>, Diagnostic> {
         let names = || known.iter().map(String::as_str).chain([SAFETY]);

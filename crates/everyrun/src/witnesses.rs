@@ -10,11 +10,11 @@ fn cannot_write(path: &Path, reason: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::new(format!("cannot write {}: {reason}", path.display()))
 }
 
-/// Refuses, before a long search, a path that cannot be written or that is the model's.
-pub fn check_destination(path: &Path, model: &Path) -> Result<(), Diagnostic> {
+/// Refuses, before a long search, a path that cannot be written or that is the `input`.
+pub fn check_destination(path: &Path, input: &Path) -> Result<(), Diagnostic> {
     let folder = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    if path.canonicalize().is_ok_and(|path| model.canonicalize().is_ok_and(|model| model == path)) {
-        Err(cannot_write(path, "it is the model").with_help("name another file"))
+    if path.canonicalize().is_ok_and(|path| input.canonicalize().is_ok_and(|input| input == path)) {
+        Err(cannot_write(path, "it is an input").with_help("name another file"))
     } else if path.is_dir() {
         Err(cannot_write(path, "it is a folder").with_help("name a file"))
     } else if !folder.is_dir() {

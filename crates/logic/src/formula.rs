@@ -164,6 +164,26 @@ impl<A> Formula<A> {
         first.into_iter().chain(second)
     }
 
+    /// Its atoms, from left to right.
+    pub fn atoms(&self) -> Vec<&A> {
+        match &self.kind {
+            Kind::Atom(atom) => vec![atom],
+            _ => self.operands().flat_map(Self::atoms).collect(),
+        }
+    }
+
+    /// Whether it might tell a run from one that repeats some states.
+    pub fn counts_steps(&self) -> bool {
+        let counts = |part: &Self| {
+            matches!(
+                part.kind,
+                Kind::Unary(Unary::Next | Unary::WeakNext | Unary::Previous, _)
+                    | Kind::Fixpoint(..)
+            ) || part.bound().is_some()
+        };
+        self.find(&counts).is_some()
+    }
+
     /// The first subformula, itself included, that satisfies `test`.
     pub fn find(&self, test: &impl Fn(&Self) -> bool) -> Option<&Self> {
         if test(self) { Some(self) } else { self.operands().find_map(|it| it.find(test)) }

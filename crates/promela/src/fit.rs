@@ -78,7 +78,7 @@ fn receivers(program: &Program) -> u32 {
 fn freedom(program: &Program, property: Option<&Property>, fair: bool) -> Option<Freedom> {
     let Some(property) = property else { return Some(Freedom::Any) };
     // A never claim can count steps, and any step can change `timeout`.
-    if !property.ignores_stuttering()
+    if property.formula.counts_steps()
         || program.watched(true).is_some()
         || program.observes(|it| *it == Expr::Timeout)
     {

@@ -1,7 +1,8 @@
 //! The JSON documents. `docs/json.md` describes them.
 
-use everyrun_core::{Action, Diagnostic, Outcome, Stats, Verdict, Witness};
+use everyrun_core::{Action, Diagnostic, Outcome, Recorded, Stats, Summary, Verdict, Witness};
 use serde::Serialize;
+use serde_json::value::RawValue;
 
 #[derive(Serialize)]
 struct Document<T> {
@@ -12,6 +13,40 @@ struct Document<T> {
 
 fn document(body: impl Serialize) -> String {
     serde_json::to_string(&Document { schema: 1, body }).expect("every key is a string") + "\n"
+}
+
+#[derive(Serialize)]
+struct AllStats {
+    #[serde(flatten)]
+    searched: Stats,
+    #[serde(flatten)]
+    recorded: Option<RecordedStats>,
+}
+
+#[derive(Serialize)]
+struct RecordedStats {
+    processes: u64,
+    events: u64,
+    messages: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    visible_events: Option<u64>,
+    /// An integer of any size.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cuts: Option<Box<RawValue>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    runs: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    classes: Option<u64>,
+}
+
+impl RecordedStats {
+    fn new(
+        &Recorded { processes, events, messages, visible_events, ref cuts, runs, .. }: &Recorded,
+    ) -> Self {
+        let (cuts, (runs, classes)) =
+            (cuts.clone().and_then(|it| RawValue::from_string(it).ok()), runs.unzip());
+        Self { processes, events, messages, visible_events, cuts, runs, classes }
+    }
 }
 
 /// The result of a check.
@@ -26,6 +61,8 @@ pub fn outcome(outcome: &Outcome) -> String {
         witness: Option<&'a Witness>,
         #[serde(skip_serializing_if = "<[_]>::is_empty")]
         other_witnesses: &'a [Witness],
+        #[serde(skip_serializing_if = "<[_]>::is_empty")]
+        failing_runs: &'a [String],
     }
     #[derive(Serialize)]
     struct Body<'a> {
@@ -34,22 +71,26 @@ pub fn outcome(outcome: &Outcome) -> String {
         properties: Vec<Property<'a>>,
         warnings: &'a [Diagnostic],
         unreached: &'a [Action],
-        stats: Stats,
+        stats: AllStats,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        summary: Option<&'a Summary>,
     }
     let properties = outcome.properties.iter().map(|property| Property {
         name: &property.name,
         verdict: property.verdict,
         reason: &property.reason,
         witness: property.witnesses.first(),
+        failing_runs: &property.failing_runs,
         other_witnesses: property.witnesses.get(1..).unwrap_or_default(),
     });
-    let Outcome { warnings, unreached, stats, .. } = outcome;
+    let Outcome { warnings, unreached, stats, recorded, .. } = outcome;
     document(Body {
         verdict: outcome.verdict(),
         properties: properties.collect(),
         warnings,
         unreached,
-        stats: *stats,
+        stats: AllStats { searched: *stats, recorded: recorded.as_ref().map(RecordedStats::new) },
+        summary: recorded.as_ref().and_then(|it| it.summary.as_ref()),
     })
 }
 
@@ -62,6 +103,12 @@ pub fn run(property: Option<&str>, witness: &Witness, warnings: &[Diagnostic]) -
         warnings: &'a [Diagnostic],
     }
     document(Body { violated: property, witness, warnings })
+}
+
+/// The file that `trace --witness` saves.
+pub fn recorded_witness(property: &str, witness: &Witness) -> String {
+    let file = serde_json::json!({"format": "everyrun-trace-witness", "version": 1, "property": property, "witness": witness});
+    format!("{file}\n")
 }
 
 /// Bad usage or bad input.

@@ -4,6 +4,7 @@
 
 mod dot;
 pub mod json;
+mod recorded;
 mod snippet;
 mod story;
 mod text;

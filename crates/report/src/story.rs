@@ -80,7 +80,11 @@ impl Story {
             )
         });
         let changes = step.changes.iter().map(|Change { name, to, .. }| format!("{name} = {to}"));
-        let remark = messages.chain(changes).collect::<Vec<_>>().join("; ");
+        let remark = messages
+            .chain(changes)
+            .chain((!step.action.values.is_empty()).then(|| values(&step.action.values)))
+            .collect::<Vec<_>>()
+            .join("; ");
         let mut text = self.row(&number.to_string(), &step.action, &remark);
         text.extend(step.partner.iter().map(|partner| self.row("with", partner, "")));
         for line in step.output.lines() {

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use annotate_snippets::Level;
 use anstyle::{AnsiColor, Style};
-use everyrun_core::{Diagnostic, Failure, Outcome, Stats, Value, Verdict, Witness};
+use everyrun_core::{Diagnostic, Failure, Outcome, Stats, Value, Verdict, Witness, WitnessKind};
 use thousands::Separable;
 
-use crate::{Story, snippet};
+use crate::{Story, recorded, snippet};
 
 pub const FAINT: Style = Style::new().dimmed();
 /// Of a longer run, only the end is shown.
@@ -29,7 +29,8 @@ pub fn inert(text: &str) -> String {
 
 /// Such as `1 state` or `1,024 states`.
 pub fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", count.separate_with_commas(), if count == 1 { "" } else { "s" })
+    let ending = if noun.ends_with('s') { "es" } else { "s" };
+    format!("{} {noun}{}", count.separate_with_commas(), if count == 1 { "" } else { ending })
 }
 
 /// One line on a search that has taken `elapsed`.
@@ -69,7 +70,10 @@ pub fn outcome(outcome: &Outcome, file: &str, elapsed: Duration) -> String {
         }
         text.push('\n');
     }
-    text + &format!("{FAINT}{}{FAINT:#}\n", progress(outcome.stats, elapsed))
+    match &outcome.recorded {
+        Some(recorded) => text + &recorded::describe(recorded, elapsed),
+        None => text + &format!("{FAINT}{}{FAINT:#}\n", progress(outcome.stats, elapsed)),
+    }
 }
 
 pub fn values(values: &[Value]) -> String {
@@ -100,7 +104,21 @@ fn witness(property: &str, witness: &Witness, file: &str) -> String {
     let mut text: String = witness.failure.iter().map(|it| failure(property, it, file)).collect();
     let total = witness.steps_omitted + witness.steps.len();
     let length = counted(total as u64, "step");
+    let purpose = if witness.failure.is_some() {
+        String::new()
+    } else {
+        format!(", which shows that {} holds", inert(property))
+    };
     text += &match (total, witness.shortest) {
+        (0, _) if witness.kind != WitnessKind::Run => {
+            format!("No event that the formula can see is needed{purpose}.\n")
+        }
+        _ if witness.kind == WitnessKind::Cut => {
+            format!("The last event of each process, at one possible moment{purpose}:\n")
+        }
+        _ if witness.kind == WitnessKind::Ordering => {
+            format!("One possible order of the events that matter{purpose}:\n")
+        }
         _ if witness.failure.is_none() => {
             format!("A run that shows that {} holds, in {length}:\n", inert(property))
         }
@@ -111,10 +129,7 @@ fn witness(property: &str, witness: &Witness, file: &str) -> String {
     let shown = &witness.steps[witness.steps.len().saturating_sub(MOST_STEPS)..];
     if shown.len() < total {
         let hidden = counted((total - shown.len()) as u64, "step");
-        _ = writeln!(
-            text,
-            "  ...  {hidden}; to see them, save the run with --witness and replay it"
-        );
+        _ = writeln!(text, "  ...  {hidden}, which --witness saves");
     }
     let mut story = Story::new(file);
     let actions = shown.iter().flat_map(|step| std::iter::once(&step.action).chain(&step.partner));

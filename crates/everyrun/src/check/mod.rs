@@ -11,11 +11,10 @@ use everyrun_report as report;
 
 use self::evidence::Evidence;
 pub use self::temporal::failure;
-use crate::args::{Check, Store};
+use crate::args::{Check, Selection, Store};
 use crate::watch::Watch;
-use crate::{Errors, Exit, Result, input, output, witnesses};
+use crate::{Exit, Result, output, witnesses};
 
-const SPEC_BYTES: usize = 4 << 20;
 /// More than this cannot be read in a drawing.
 const GRAPH_STATES: usize = 2000;
 /// The edges that each of several searches gets before any gets more, so that an easy one does not
@@ -23,8 +22,9 @@ const GRAPH_STATES: usize = 2000;
 const FIRST_EFFORT: u64 = 500_000;
 
 pub fn check(args: &Check, json: bool, watch: &Watch) -> Result<Exit> {
-    let promela = args.model.load(Options { given: given(args)?, ..Options::default() })?;
-    let has_own = args.formulas.is_empty() && args.spec.is_empty();
+    let promela =
+        args.model.load(Options { given: given(&args.selection)?, ..Options::default() })?;
+    let has_own = args.selection.formulas.is_empty() && args.selection.spec.is_empty();
     let safety =
         FaultKind::SAFETY.iter().filter(|_| has_own).map(|kind| kind.property().to_owned());
     let temporal = promela.properties().iter().filter(|_| !args.count);
@@ -68,39 +68,16 @@ pub fn check(args: &Check, json: bool, watch: &Watch) -> Result<Exit> {
     watch.catch_interrupts();
     watch.showing_progress(|| checker.run(tasks));
     let (outcome, unsaved) = checker.finish(&chosen);
-    if json {
-        output::print_raw(&report::json::outcome(&outcome))?;
-    } else {
-        output::notify(&report::warnings(&outcome.warnings));
-        output::print(&report::outcome(&outcome, &args.model.file(), watch.elapsed()))?;
-    }
-    // The verdict took too long to be lost to a full disk.
-    if let Some(error) = unsaved {
-        output::notify(&report::errors(&[error]));
-        return Ok(Exit::BadInput);
-    }
-    Ok(exit(&outcome, &args.allow))
+    output::conclude(&outcome, &args.model.file(), unsaved, &args.selection.allow, json, watch)
 }
 
-fn given(args: &Check) -> Result<Vec<Given>> {
-    let formulas = args.formulas.iter().enumerate();
-    let formulas = formulas
-        .map(|(index, text)| Ok(Given::Formula { name: format!("f{index}"), text: text.clone() }));
-    let specs = args.spec.iter().map(|path| {
-        let text = String::from_utf8_lossy(&input::read(path, SPEC_BYTES)?).into_owned();
-        Ok::<_, Errors>(Given::Spec { file: path.display().to_string(), text })
-    });
-    formulas.chain(specs).collect()
-}
-
-fn exit(outcome: &Outcome, allowed: &[Cause]) -> Exit {
-    let is_doubtful =
-        |it: &Property| matches!(it.verdict, Verdict::Unknown(cause) if !allowed.contains(&cause));
-    match outcome.verdict() {
-        Verdict::Violated => Exit::Violated,
-        _ if outcome.properties.iter().any(is_doubtful) => Exit::Unknown,
-        _ => Exit::Success,
-    }
+fn given(selection: &Selection) -> Result<Vec<Given>> {
+    let formulas = selection
+        .named_formulas()
+        .map(|(name, text)| Given::Formula { name, text: text.to_owned() });
+    Ok(formulas
+        .chain(selection.read_specs()?.into_iter().map(|(file, text)| Given::Spec { file, text }))
+        .collect())
 }
 
 /// One search.

@@ -54,7 +54,7 @@ fn bad_usage_and_unreadable_files_are_exit_2() {
         ("huge.pml.zst", "over the limit"),
         ("peterson.pml --threads 0", "--threads"),
         ("peterson.pml --memory 4", "unit"),
-        ("peterson.pml --witness peterson.pml", "it is the model"),
+        ("peterson.pml --witness peterson.pml", "it is an input"),
     ] {
         let document = folder.json(&format!("check {line}"), 2);
         assert!(document["error"]["message"].as_str().unwrap().contains(message), "{document}");

@@ -47,24 +47,6 @@ impl Property {
     pub fn leaves_model_whole(&self) -> bool {
         self.watched.is_none()
     }
-
-    /// Whether it cannot tell a run from one that repeats some states.
-    pub(crate) fn ignores_stuttering(&self) -> bool {
-        let counts_steps = |part: &Formula<usize>| match part.kind {
-            Kind::Unary(
-                Unary::Always(bound)
-                | Unary::Eventually(bound)
-                | Unary::Historically(bound)
-                | Unary::Once(bound),
-                _,
-            )
-            | Kind::Binary(Binary::Until(bound) | Binary::Since(bound), ..) => bound.is_some(),
-            Kind::Unary(Unary::Next | Unary::WeakNext | Unary::Previous, _)
-            | Kind::Fixpoint(..) => true,
-            _ => false,
-        };
-        self.formula.find(&counts_steps).is_none()
-    }
 }
 
 /// A condition on states, how it was written, and where it starts.

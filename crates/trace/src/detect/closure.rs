@@ -1,0 +1,199 @@
+//! The cut at which a sum is greatest: a closure of maximum weight, found by a minimum cut (Picard,
+//! 1976; Chase and Garg, 1998).
+//!
+//! An event's weight is what it adds to the sum. Flow goes from gains to the losses that must come
+//! before them, along arcs with no limit. The gains that it cannot cancel, with all that they can
+//! still reach, are the closure.
+
+use everyrun_core::{Budget, Cause};
+use everyrun_events::{EventId, Order};
+
+use super::slice::{Slice, Slicer};
+use crate::condition::{Number, Sum};
+use crate::cut::{self, Cut, event_at};
+
+/// Only events with a weight or an edge are nodes. Arc `n` leads from node `n` to the one before it
+/// in its chain, if there is one, and the arcs for edges and rules follow those.
+struct Network {
+    events: Vec<EventId>,
+    /// By node: the gain that has yet to be cancelled, or the loss.
+    excess: Vec<Number>,
+    flows: Vec<Number>,
+    /// By node: where its links start.
+    starts: Vec<u32>,
+    /// A neighbour, and twice the number of the arc to it, plus one if that is to be gone against.
+    links: Vec<(u32, u32)>,
+}
+
+/// The cut of the slice at which `sum`, which must have nothing nested, is greatest.
+pub fn maximum(
+    slicer: &Slicer,
+    slice: &Slice,
+    sum: &Sum,
+    budget: &Budget,
+) -> Result<Option<Cut>, Cause> {
+    let Some((mut best, greatest)) = slicer.least(slice).zip(slicer.greatest(slice)) else {
+        return Ok(None);
+    };
+    let order = slicer.order;
+    let lease = budget.lease();
+    lease.extend(80 * order.len() + 48 * (order.edge_count() + slice.rules.len()))?;
+    let mut network = Network::new(order, slice, sum, |event| {
+        cut::contains(order, &greatest, event) && !cut::contains(order, &best, event)
+    });
+    let closure = network.saturate(budget)?;
+    cut::extend(
+        order,
+        &mut best,
+        network.events.iter().zip(closure).filter(|it| it.1).map(|it| *it.0).collect(),
+        |_, _| {},
+    );
+    Ok(Some(best))
+}
+
+impl Network {
+    fn new(order: &Order, slice: &Slice, sum: &Sum, is_free: impl Fn(EventId) -> bool) -> Self {
+        const NONE: u32 = u32::MAX;
+        let edges = (0..order.len() as EventId)
+            .flat_map(|event| order.causes(event).iter().map(move |&cause| (event, cause)));
+        let needs: Vec<_> = edges
+            .chain(slice.rules.iter().filter_map(|rule| rule.0.zip(rule.1)))
+            .filter(|it| is_free(it.0) && is_free(it.1))
+            .collect();
+        let weights = || {
+            let changes = sum
+                .locals
+                .iter()
+                .flat_map(|(&chain, steps)| steps.changes.windows(2).map(move |it| (chain, it)));
+            changes
+                .map(|(chain, it)| (event_at(order, chain, it[1].0), it[1].1 - it[0].1))
+                .filter(|it| is_free(it.0))
+        };
+        let mut nodes = vec![NONE; order.len()];
+        needs
+            .iter()
+            .flat_map(|it| [it.0, it.1])
+            .chain(weights().map(|it| it.0))
+            .for_each(|event| nodes[event as usize] = 0);
+        let events: Vec<_> =
+            (0..order.len() as EventId).filter(|&event| nodes[event as usize] != NONE).collect();
+        (0..).zip(&events).for_each(|(node, &event)| nodes[event as usize] = node);
+        let mut excess = vec![0; events.len()];
+        weights().for_each(|(event, weight)| excess[nodes[event as usize] as usize] = weight);
+
+        let count = events.len() as u32;
+        let follows = |node: u32| {
+            node > 0
+                && order.chain_of(events[node as usize - 1])
+                    == order.chain_of(events[node as usize])
+        };
+        let arcs = || {
+            let across = needs
+                .iter()
+                .zip(count..)
+                .map(|(&(from, to), arc)| (nodes[from as usize], nodes[to as usize], arc));
+            (0..count)
+                .filter(|&node| follows(node))
+                .map(|node| (node, node - 1, node))
+                .chain(across)
+        };
+        let mut starts = vec![0; events.len() + 1];
+        arcs().for_each(|(from, to, _)| {
+            [from, to].into_iter().for_each(|node| starts[node as usize] += 1)
+        });
+        (1..starts.len()).for_each(|node| starts[node] += starts[node - 1]);
+        let mut links = vec![(0, 0); starts[events.len()] as usize];
+        for (from, to, arc) in arcs() {
+            for (node, link) in [(from, (to, 2 * arc)), (to, (from, 2 * arc + 1))] {
+                starts[node as usize] -= 1;
+                links[starts[node as usize] as usize] = link;
+            }
+        }
+        let mut flows = vec![0; events.len() + needs.len()];
+        cancel_within_chains(&mut excess, &mut flows, follows);
+        Self { events, excess, flows, starts, links }
+    }
+
+    /// Cancels what can be, by shortest augmenting paths. Gives the nodes of the closure.
+    fn saturate(&mut self, budget: &Budget) -> Result<Vec<bool>, Cause> {
+        // No loss can be reached from a closed node, now or after any later path.
+        let mut closed = vec![false; self.events.len()];
+        // By node: the search that last reached it, the node that it came from, and the link.
+        let mut marks = vec![(0u32, 0u32, 0u32); self.events.len()];
+        let (mut search, mut queue) = (0, Vec::new());
+        for source in 0..self.events.len() {
+            while self.excess[source] > 0 && !closed[source] {
+                budget.check()?;
+                search += 1;
+                marks[source].0 = search;
+                queue.clear();
+                queue.push(source as u32);
+                let (mut next, mut has_moved) = (0, false);
+                while let Some(&node) = queue.get(next).filter(|_| self.excess[source] > 0) {
+                    next += 1;
+                    if self.excess[node as usize] < 0 {
+                        has_moved = true;
+                        if !self.augment(source, node as usize, &marks) {
+                            break;
+                        }
+                    }
+                    for &(to, link) in &self.links[self.starts[node as usize] as usize
+                        ..self.starts[node as usize + 1] as usize]
+                    {
+                        if marks[to as usize].0 != search
+                            && !closed[to as usize]
+                            && (link % 2 == 0 || self.flows[link as usize / 2] > 0)
+                        {
+                            marks[to as usize] = (search, node, link);
+                            queue.push(to);
+                        }
+                    }
+                }
+                queue.iter().filter(|_| !has_moved).for_each(|&node| closed[node as usize] = true);
+            }
+        }
+        Ok(closed)
+    }
+
+    /// Sends what it can along the marked path. Returns whether all the marked paths are still open.
+    fn augment(&mut self, source: usize, sink: usize, marks: &[(u32, u32, u32)]) -> bool {
+        let nodes = std::iter::successors(Some(sink), |&node| Some(marks[node].1 as usize))
+            .take_while(|&node| node != source);
+        let links = nodes.map(|node| marks[node].2 as usize);
+        let room = links
+            .clone()
+            .filter(|link| link % 2 == 1)
+            .map(|link| self.flows[link / 2])
+            .min()
+            .unwrap_or(Number::MAX);
+        let amount = room.min(self.excess[source]).min(-self.excess[sink]);
+        links.for_each(|link| self.flows[link / 2] += if link % 2 == 0 { amount } else { -amount });
+        self.excess[source] -= amount;
+        self.excess[sink] += amount;
+        amount < room
+    }
+}
+
+/// Cancels each gain against the nearest earlier losses of its own chain, in linear time. For a
+/// count of processes in some state, that leaves one gain in each chain.
+fn cancel_within_chains(
+    excess: &mut [Number],
+    flows: &mut [Number],
+    follows: impl Fn(u32) -> bool,
+) {
+    let mut losses: Vec<usize> = Vec::new();
+    for node in 0..excess.len() {
+        if !follows(node as u32) {
+            losses.clear();
+        }
+        while let Some(&loss) = losses.last().filter(|_| excess[node] > 0) {
+            let amount = Number::min(excess[node], -excess[loss]);
+            // For now these mark where the flow starts and stops.
+            (excess[node], flows[node]) = (excess[node] - amount, flows[node] + amount);
+            (excess[loss], flows[loss]) = (excess[loss] + amount, flows[loss] - amount);
+            losses.pop_if(|_| excess[loss] == 0);
+        }
+        losses.extend((excess[node] < 0).then_some(node));
+    }
+    (1..excess.len()).rev().for_each(|node| flows[node - 1] += flows[node]);
+}
