@@ -7,6 +7,7 @@ use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visit
 
 use crate::intern::Names;
 use crate::json_paths::{Key, complaint};
+use crate::plain::{self, same};
 use crate::text::quoted;
 
 /// What an event's clock says of its own process.
@@ -86,6 +87,11 @@ fn parse(
     before: &[Entry],
     clock: &mut Vec<Entry>,
 ) -> serde_json::Result<bool> {
+    clock.clear();
+    let mut visitor = ClockVisitor { names, before, clock };
+    if plain::members(json, |name, it| it.count().map(|value| visitor.add(name, value))).is_some() {
+        return Ok(false);
+    }
     let mut attempt = |json: &str| {
         clock.clear();
         let mut reader = serde_json::Deserializer::from_str(json);
@@ -109,6 +115,18 @@ struct ClockVisitor<'a> {
     clock: &'a mut Vec<Entry>,
 }
 
+impl ClockVisitor<'_> {
+    #[inline]
+    fn add(&mut self, name: &str, value: u64) {
+        let is_named = |host: u32| same(self.names.list[host as usize].as_bytes(), name.as_bytes());
+        let host = match self.before.get(self.clock.len()) {
+            Some(guess) if is_named(guess.host) => guess.host,
+            _ => self.names.number(name),
+        };
+        self.clock.push(Entry { host, value });
+    }
+}
+
 impl<'de> Visitor<'de> for ClockVisitor<'_> {
     type Value = bool;
 
@@ -116,13 +134,9 @@ impl<'de> Visitor<'de> for ClockVisitor<'_> {
         f.write_str("an object or an array")
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<bool, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<bool, A::Error> {
         while let Some(name) = map.next_key_seed(Key)? {
-            let host = match self.before.get(self.clock.len()) {
-                Some(guess) if *self.names.list[guess.host as usize] == *name => guess.host,
-                _ => self.names.number(&name),
-            };
-            self.clock.push(Entry { host, value: map.next_value_seed(Count)? });
+            self.add(&name, map.next_value_seed(Count)?);
         }
         Ok(false)
     }

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use crate::Options;
 use crate::batch::{Batch, Execution, Ids, Log, Skipped, cut_short};
-use crate::json_paths::{as_text, complaint, list_paths, pick};
+use crate::json_paths::{as_text, complaint, list_paths, pick, pick_quickly};
 use crate::options::slot;
 use crate::text::{CHUNK, Flaw, Text, newlines, next_line, quoted};
 
@@ -63,7 +63,7 @@ fn read_lines<'a>(text: &'a Text, paths: &'a [&str]) -> Vec<Result<Reader<'a>, F
         while start < chunk.end {
             let end = next_line(body, start);
             let line = body[start..end].trim_ascii_end();
-            if !line.is_empty() {
+            if !line.is_empty() && !reader.record_quickly(line, paths) {
                 match pick(line, paths, &mut reader.values) {
                     Ok(()) => reader.record(line)?,
                     Err(error) if error.is_eof() && body[end..].trim_start().is_empty() => {
@@ -95,8 +95,11 @@ fn read_array<'a>(
             let start = text.offset_of(object);
             reader.batch.lines += newlines(&body[counted..start]);
             counted = start;
-            pick(object, paths, &mut reader.values).map_err(|it| malformed(text, object, &it))?;
-            reader.record(object)?;
+            if !reader.record_quickly(object, paths) {
+                pick(object, paths, &mut reader.values)
+                    .map_err(|it| malformed(text, object, &it))?;
+                reader.record(object)?;
+            }
         }
         Ok(reader)
     };
@@ -134,6 +137,11 @@ impl<'a> Reader<'a> {
             samples_left: if is_first { SAMPLES.0 } else { SAMPLES.1 },
             cut: None,
         }
+    }
+
+    /// If this fails, the record must be read with care, to be accepted or to get the right error.
+    fn record_quickly(&mut self, object: &'a str, paths: &[&str]) -> bool {
+        pick_quickly(object, paths, &mut self.values) && self.record(object).is_ok()
     }
 
     /// Makes an event of the values that were picked from `object`.

@@ -7,6 +7,9 @@ use std::fmt;
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use crate::options::slot;
+use crate::plain::{self, same};
+
 /// Sets each of `values` to the JSON at its path, if that is there and not null. A dot in a path
 /// leads into an object or is part of a key, since loggers do both.
 pub(crate) fn pick<'a>(
@@ -16,6 +19,27 @@ pub(crate) fn pick<'a>(
 ) -> serde_json::Result<()> {
     values.fill(None);
     Picker { prefix: "", paths, values }.read(object)
+}
+
+/// As [`pick`], but faster, and it may decline. The result stands only if the clock, which is most of
+/// a record and is not worth reading twice, then proves to be well formed.
+pub(crate) fn pick_quickly<'a>(
+    object: &'a str,
+    paths: &[&str],
+    values: &mut [Option<&'a str>],
+) -> bool {
+    values.fill(None);
+    let mut picker = Picker { prefix: "", paths, values };
+    let mut unchecked = None;
+    let whole = plain::members(object, |key, cursor| {
+        let is_clock = unchecked.is_none() && same(key.as_bytes(), paths[slot::CLOCK].as_bytes());
+        let braces = if is_clock { cursor.braces() } else { None };
+        unchecked = unchecked.or(braces);
+        picker.member(key, braces.or_else(|| cursor.value())?).ok()
+    });
+    // A repeated key would hide the unchecked text from the caller.
+    let is_clock = |text: &str| values[slot::CLOCK].is_some_and(|it| std::ptr::eq(it, text));
+    whole.is_some() && unchecked.is_none_or(is_clock)
 }
 
 struct Picker<'p, 'a> {
@@ -31,6 +55,25 @@ impl<'a> Picker<'_, 'a> {
         reader.deserialize_map(self)?;
         reader.end()
     }
+
+    #[inline]
+    fn member(&mut self, key: &str, value: &'a str) -> serde_json::Result<()> {
+        let Self { prefix, paths, .. } = *self;
+        let (end, is_object) = (prefix.len() + key.len(), value.starts_with('{'));
+        let leads_here = |path: &str| {
+            let (start, last) = path.as_bytes()[..end].split_at(prefix.len());
+            same(last, key.as_bytes()) && same(start, prefix.as_bytes())
+        };
+        let mut inner = None;
+        for (path, slot) in paths.iter().zip(&mut *self.values) {
+            if path.len() == end && leads_here(path) {
+                *slot = Some(value).filter(|&it| it != "null");
+            } else if is_object && path.as_bytes().get(end) == Some(&b'.') && leads_here(path) {
+                inner = Some(&path[..=end]);
+            }
+        }
+        inner.map_or(Ok(()), |prefix| Picker { prefix, paths, values: self.values }.read(value))
+    }
 }
 
 impl<'a> Visitor<'a> for Picker<'_, 'a> {
@@ -40,27 +83,10 @@ impl<'a> Visitor<'a> for Picker<'_, 'a> {
         f.write_str("an object")
     }
 
-    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<(), A::Error> {
-        let Self { prefix, paths, values } = self;
+    fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<(), A::Error> {
         while let Some(key) = map.next_key_seed(Key)? {
             let value = map.next_value::<&RawValue>()?.get();
-            let (end, is_object) = (prefix.len() + key.len(), value.starts_with('{'));
-            let leads_here = |path: &str| {
-                path.as_bytes()[prefix.len()..end] == *key.as_bytes()
-                    && (prefix.is_empty() || path.starts_with(prefix))
-            };
-            let mut inner = None;
-            for (path, slot) in paths.iter().zip(&mut *values) {
-                if path.len() == end && leads_here(path) {
-                    *slot = Some(value).filter(|&it| it != "null");
-                } else if is_object && path.as_bytes().get(end) == Some(&b'.') && leads_here(path) {
-                    inner = Some(&path[..=end]);
-                }
-            }
-            if let Some(prefix) = inner {
-                let nested = Picker { prefix, paths, values }.read(value);
-                nested.map_err(|error| A::Error::custom(complaint(&error)))?;
-            }
+            self.member(&key, value).map_err(|error| A::Error::custom(complaint(&error)))?;
         }
         Ok(())
     }
@@ -99,7 +125,7 @@ impl<'a> Visitor<'a> for Key {
 pub(crate) fn as_text(value: &str) -> Cow<'_, str> {
     match value.strip_prefix('"').and_then(|it| it.strip_suffix('"')) {
         // Half of a surrogate pair is no character, so a string with one stays as it is written.
-        Some(inner) if inner.as_bytes().contains(&b'\\') => {
+        Some(inner) if inner.bytes().any(|it| it == b'\\') => {
             serde_json::from_str::<String>(value).map_or(inner.into(), Cow::Owned)
         }
         Some(inner) => inner.into(),

@@ -13,6 +13,7 @@ mod json_paths;
 mod layout;
 mod options;
 mod order;
+mod plain;
 mod read;
 mod run;
 mod scan;

@@ -1,6 +1,7 @@
 //! Finds the events of one execution with an expression, on all cores.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use everyrun_core::Diagnostic;
 use rayon::prelude::*;
@@ -13,6 +14,11 @@ use crate::{Options, js_regex};
 
 /// What GoVector writes.
 pub(crate) const GOVECTOR: &str = r"(?<host>\S*) (?<clock>{.*})\n(?<event>.*)";
+
+/// The same, but only at the start of the text, which spares a backward search for where it began.
+static GOVECTOR_HERE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(&format!(r"\A(?:{})", js_regex::compile(GOVECTOR).ok()?.as_str())).ok()
+});
 
 pub(crate) struct Scanner<'a> {
     pub pattern: &'a str,
@@ -82,13 +88,14 @@ impl<'a> Scanner<'a> {
         // A clone has a cache of its own, which threads do not contend for.
         let own_regex = (text.len() > CHUNK).then(|| self.regex.clone());
         let regex = own_regex.as_ref().unwrap_or(&self.regex);
-        let mut matcher =
-            Matcher { regex, locations: regex.capture_locations(), groups: Vec::new() };
+        let govector = (self.pattern == GOVECTOR).then(|| GOVECTOR_HERE.clone()).flatten();
+        let locations = regex.capture_locations();
+        let mut matcher = Matcher { regex, govector, locations, groups: Vec::new() };
         let mut batch = Batch::new(self.groups.len() - slot::FIELDS);
         batch.field_names.extend(regex.capture_names().flatten().map(String::from));
         let (mut at, mut cut, mut last_skipped) = (part.start, None, None);
         while at < part.end {
-            let found = matcher.find(text, at, self.pattern == GOVECTOR);
+            let found = matcher.find(text, at);
             let whole = found.clone().unwrap_or(text.len()..text.len());
             let get =
                 |slot: usize| found.as_ref().and(matcher.groups.get(self.groups[slot]?)?.clone());
@@ -134,6 +141,8 @@ fn is_cut(rest: &str) -> bool {
 
 struct Matcher<'a> {
     regex: &'a Regex,
+    /// [`GOVECTOR_HERE`], if that is the expression.
+    govector: Option<Regex>,
     locations: CaptureLocations,
     /// By number: where each group of the latest match is.
     groups: Vec<Option<Range<usize>>>,
@@ -141,14 +150,17 @@ struct Matcher<'a> {
 
 impl Matcher<'_> {
     /// The next match that is not empty.
-    fn find(&mut self, text: &str, mut at: usize, is_govector: bool) -> Option<Range<usize>> {
+    fn find(&mut self, text: &str, mut at: usize) -> Option<Range<usize>> {
         self.groups.clear();
-        if is_govector {
+        if let Some(here) = &self.govector {
             // The expression still decides what matches. Its groups can only end at the first space
             // and the only line end, and looking for those is many times faster than capturing.
-            let found = self.regex.find_at(text, at)?;
-            let Range { start, end } = found.range();
-            let space = start + memchr::memchr(b' ', found.as_str().as_bytes())?;
+            at += usize::from(text[at..].starts_with('\n'));
+            let Range { start, end } = match here.find(&text[at..]) {
+                Some(found) => at..at + found.end(),
+                None => self.regex.find_at(text, at)?.range(),
+            };
+            let space = start + text[start..end].bytes().position(|it| it == b' ')?;
             let event = next_line(text, space);
             self.groups
                 .extend([start..end, start..space, space + 1..event - 1, event..end].map(Some));

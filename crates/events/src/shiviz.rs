@@ -36,6 +36,9 @@ pub(crate) fn read(text: &Text, options: &Options) -> Result<Log, Diagnostic> {
         None => Scanner::new(body[..start].trim_end(), options)
             .map_err(|error| text.locate(Flaw::new(0, error)))?,
     };
+    if options.regex.is_none() && start == 0 {
+        refuse_clock_last(text, &scanner)?;
+    }
     let mut delimiter = if start > 0 { second_line(text, start, &scanner)? } else { None };
     if delimiter.is_some() {
         start = next_line(body, start);
@@ -61,6 +64,25 @@ pub(crate) fn read(text: &Text, options: &Options) -> Result<Log, Diagnostic> {
     let help = format!("events are matched by `{}`; --regex gives another", scanner.pattern);
     log.warnings.extend(skipped.warning(text, "with text that is part of no event", &help));
     Ok(log)
+}
+
+/// GoVector's expression also matches a log whose texts come before their clocks, but would give
+/// every event its neighbour's text. Such a log starts with no clock and ends with one.
+fn refuse_clock_last(text: &Text, scanner: &Scanner) -> Result<(), Diagnostic> {
+    let is_clock = |line: &str| {
+        scanner.regex.find(&format!("{}\n", line.trim_end())).is_some_and(|it| it.start() == 0)
+    };
+    let mut lines = text.body.trim().lines();
+    let (Some(first), Some(last)) = (lines.next(), lines.next_back()) else { return Ok(()) };
+    if is_clock(first) || !is_clock(last) {
+        return Ok(());
+    }
+    let error = Diagnostic::new("the text of each event seems to come before its clock").with_help(
+        format!(
+            r"if so, use --regex '(?<event>.*)\n(?<host>\S*) (?<clock>{{.*}})'; if not, --regex '{GOVECTOR}'"
+        ),
+    );
+    Err(text.locate(Flaw::new(text.offset_of(first), error)))
 }
 
 /// The delimiter, if the line after the header is one. Many files have data there instead.
