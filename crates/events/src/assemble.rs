@@ -25,13 +25,11 @@ pub(crate) fn assemble(
     let (ordered, run) = rayon::join(|| order(&layout), || contents(&layout, options));
     let (order, messages) = ordered?;
     let mut run = Run { order, messages, ..run };
-    if run.events.texts().len() == 0 {
-        warnings.push(
-            Diagnostic::new("no event has a text, so no pattern will find one")
-                .with_help("say where the text is, as in `--field event=msg`"),
-        );
-    }
-    if run.events.codes.contains(&Column::ABSENT) {
+    if let Some(first) = run.events.codes.iter().position(|&it| it == Column::ABSENT) {
+        let count = run.events.codes.iter().filter(|&&it| it == Column::ABSENT).count();
+        let message = format!("events with no text, such as this: {count} of {}", run.order.len());
+        let warning = layout.error(message, first as EventId, &[]);
+        warnings.push(warning.with_help("say where the text is, as in `--field event=msg`"));
         let empty = run.events.add("");
         run.events.codes.iter_mut().filter(|it| **it == Column::ABSENT).for_each(|it| *it = empty);
     }
@@ -54,9 +52,10 @@ fn order(layout: &Layout) -> Result<(Order, Vec<Edge>), Diagnostic> {
     if layout.ticks.is_empty() {
         return Ok((build(&named)?, named));
     }
-    let stated = clock_edges::stated(layout)?;
-    let dense = build(&stated.concat())?;
-    let mut messages = clock_edges::messages(&dense, stated);
+    let stated = clock_edges::stated(layout)?.concat();
+    let dense = build(&stated)?;
+    drop(stated);
+    let mut messages = clock_edges::messages(&dense);
     drop(dense);
     if !named.is_empty() {
         messages.extend(named);

@@ -1,5 +1,7 @@
 //! The edges that vector clocks state, and the few among them that are messages.
 
+use std::borrow::Cow;
+
 use everyrun_core::Diagnostic;
 use rayon::prelude::*;
 
@@ -100,26 +102,69 @@ fn covered(ticks: &[u64], value: u64) -> usize {
 
 /// The stated edges, less each whose cause is in the clock of another cause of the same event.
 /// `order` must be made of them: that it has no cycle is what makes dropping them safe.
-pub(crate) fn messages(order: &Order, mut stated: Vec<Vec<Edge>>) -> Vec<Edge> {
-    stated.par_iter_mut().for_each(|edges| edges.sort_unstable());
-    let has_heard = |hearer: EventId, event: EventId| {
-        let edges = &stated[order.chain_of(hearer)];
-        let first = edges.get(edges.partition_point(|it| it.0 < event));
-        first.is_some_and(|it| it.1 <= hearer && it.0 < order.chain(order.chain_of(event)).end)
-    };
+///
+/// No other cause can have heard of the one that is sorted last, so that one sent a message. Each
+/// round takes it, and strikes out what it had heard of. An event needs a round for each sender.
+pub(crate) fn messages(order: &Order) -> Vec<Edge> {
     let mut rank = vec![0u32; order.len()];
     (0..).zip(order.sorted()).for_each(|(at, &event)| rank[event as usize] = at);
-    let of_chain = |chain| {
-        let (mut kept, mut causes) = (Vec::new(), Vec::new());
-        for event in order.chain(chain) {
-            causes.extend_from_slice(order.causes(event));
-            // No other cause can have heard of the one that is sorted last.
-            while let Some(&last) = causes.iter().max_by_key(|&&it| rank[it as usize]) {
-                kept.push((last, event));
-                causes.retain(|&it| it != last && !has_heard(last, it));
-            }
+    let all = (0..order.len() as EventId).into_par_iter();
+    let mut open: Vec<_> = all
+        .filter_map(|receive| Question::new(receive, order.causes(receive).into(), &rank))
+        .collect();
+    let mut messages = Vec::new();
+    while !open.is_empty() {
+        messages.extend(open.iter().map(|it| (it.send, it.receive)));
+        open.retain(|it| it.causes.len() > 1);
+        open.par_sort_unstable_by_key(|it| it.send);
+        open = open
+            .par_chunk_by(|a, b| order.chain_of(a.send) == order.chain_of(b.send))
+            .map_init(|| vec![0; order.chain_count()], |heard, it| answer(order, it, heard, &rank))
+            .flatten_iter()
+            .collect();
+    }
+    messages.par_sort_unstable_by_key(|&(send, receive)| (receive, send));
+    messages
+}
+
+/// Of which of these causes of `receive` had `send`, the last of them, not heard?
+struct Question<'a> {
+    send: EventId,
+    receive: EventId,
+    causes: Cow<'a, [EventId]>,
+}
+
+impl<'a> Question<'a> {
+    fn new(receive: EventId, causes: Cow<'a, [EventId]>, rank: &[u32]) -> Option<Self> {
+        let send = *causes.iter().max_by_key(|&&it| rank[it as usize])?;
+        Some(Self { send, receive, causes })
+    }
+}
+
+/// Answers the questions about one chain in one walk along it, and gives those that follow.
+/// `heard` is by chain the first event not yet heard of, and is left zero as it was found.
+fn answer<'a>(
+    order: &Order,
+    questions: &[Question],
+    heard: &mut [EventId],
+    rank: &[u32],
+) -> Vec<Question<'a>> {
+    let mut next = order.chain(order.chain_of(questions[0].send)).start;
+    let (mut further, mut touched) = (Vec::new(), Vec::new());
+    for &Question { send, receive, ref causes } in questions {
+        for &cause in (next..=send).flat_map(|it| order.causes(it)) {
+            let chain = order.chain_of(cause);
+            touched.extend((heard[chain] == 0).then_some(chain));
+            heard[chain] = heard[chain].max(cause + 1);
         }
-        kept
-    };
-    (0..order.chain_count()).into_par_iter().flat_map_iter(of_chain).collect()
+        next = send + 1;
+        let is_news = |&it: &EventId| it != send && it >= heard[order.chain_of(it)];
+        further.extend(Question::new(
+            receive,
+            causes.iter().copied().filter(is_news).collect(),
+            rank,
+        ));
+    }
+    touched.into_iter().for_each(|chain| heard[chain] = 0);
+    further
 }

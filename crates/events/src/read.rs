@@ -159,7 +159,8 @@ fn join(files: Vec<(&str, Vec<Execution>)>) -> Result<Vec<Execution>, Diagnostic
     for (file, executions) in files {
         if executions.len() != count {
             return Err(Diagnostic::new(format!(
-                "the files differ in their number of executions: {first} has {count} and {file} has {}",
+                "the files differ in their number of executions: \
+                 {first} has {count} and {file} has {}",
                 executions.len()
             ))
             .with_help("if the files are different runs, use --each"));

@@ -61,7 +61,10 @@ pub(crate) fn read(text: &Text, options: &Options) -> Result<Log, Diagnostic> {
         }
         log.executions.push(Execution { label, batches });
     }
-    let help = format!("events are matched by `{}`; --regex gives another", scanner.pattern);
+    let mut help = format!("events are matched by `{}`; --regex gives another", scanner.pattern);
+    if options.regex.is_none() && start == 0 {
+        help += "; a log is read as JSON only if it starts with JSON";
+    }
     log.warnings.extend(skipped.warning(text, "with text that is part of no event", &help));
     Ok(log)
 }
@@ -77,10 +80,9 @@ fn refuse_clock_last(text: &Text, scanner: &Scanner) -> Result<(), Diagnostic> {
     if is_clock(first) || !is_clock(last) {
         return Ok(());
     }
+    let otherwise = format!("if not, --regex '{GOVECTOR}'");
     let error = Diagnostic::new("the text of each event seems to come before its clock").with_help(
-        format!(
-            r"if so, use --regex '(?<event>.*)\n(?<host>\S*) (?<clock>{{.*}})'; if not, --regex '{GOVECTOR}'"
-        ),
+        format!(r"if so, use --regex '(?<event>.*)\n(?<host>\S*) (?<clock>{{.*}})'; {otherwise}"),
     );
     Err(text.locate(Flaw::new(text.offset_of(first), error)))
 }

@@ -86,7 +86,7 @@ fn doubtful_orders_are_pointed_out() {
     let warned = |files: &[&str]| warnings(&try_read(files, &Options::default()).unwrap()).concat();
     assert!(warned(&[a, b]).starts_with("nothing orders the processes"));
     assert!(warned(&[a, a]).starts_with("two:1:1: `a` is in several files"));
-    assert!(warned(&[r#"{"process":"a","msg":"x"}"#]).starts_with("no event has a text"));
+    assert!(warned(&[r#"{"process":"a","msg":"x"}"#]).ends_with("no text, such as this: 1 of 1"));
     assert_eq!(warned(&[a, ""]), "two has no events");
 }
 
