@@ -6,6 +6,7 @@ mod input;
 mod limits;
 mod play;
 mod temporal;
+mod trace;
 
 use std::path::PathBuf;
 use std::process::Command;

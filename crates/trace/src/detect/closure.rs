@@ -5,12 +5,18 @@
 //! before them, along arcs with no limit. The gains that it cannot cancel, with all that they can
 //! still reach, are the closure.
 
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, VecDeque};
+
 use everyrun_core::{Budget, Cause};
 use everyrun_events::{EventId, Order};
 
 use super::slice::{Slice, Slicer};
 use crate::condition::{Number, Sum};
 use crate::cut::{self, Cut, event_at};
+
+/// The distance of a node from which no loss can be reached, now or after any later path.
+const CLOSED: u32 = u32::MAX;
 
 /// Only events with a weight or an edge are nodes. Arc `n` leads from node `n` to the one before it
 /// in its chain, if there is one, and the arcs for edges and rules follow those.
@@ -114,45 +120,89 @@ impl Network {
         Self { events, excess, flows, starts, links }
     }
 
-    /// Cancels what can be, by shortest augmenting paths. Gives the nodes of the closure.
+    /// The links of a node that have room, or with `backwards` those whose opposites have.
+    #[inline]
+    fn open_links(&self, node: u32, backwards: bool) -> impl Iterator<Item = (u32, u32)> {
+        let links = &self.links
+            [self.starts[node as usize] as usize..self.starts[node as usize + 1] as usize];
+        links.iter().copied().filter(move |&(_, link)| {
+            (link % 2 == 1) == backwards || self.flows[link as usize / 2] > 0
+        })
+    }
+
+    /// By node: how far the nearest loss is.
+    fn distances(&self) -> Vec<u32> {
+        let mut distances: Vec<_> =
+            self.excess.iter().map(|&it| if it < 0 { 0 } else { CLOSED }).collect();
+        let mut queue: VecDeque<_> =
+            (0..).zip(&distances).filter(|it| *it.1 == 0).map(|it| it.0).collect();
+        while let Some(node) = queue.pop_front() {
+            for (from, _) in self.open_links(node, true) {
+                if distances[from as usize] == CLOSED {
+                    distances[from as usize] = distances[node as usize] + 1;
+                    queue.push_back(from);
+                }
+            }
+        }
+        distances
+    }
+
+    /// Cancels what can be, by augmenting paths. Gives the nodes of the closure.
+    ///
+    /// A path may be short, or as long as the run. So a search goes first to the nodes that were
+    /// nearest to a loss, which is measured anew once searching has cost more than measuring does.
     fn saturate(&mut self, budget: &Budget) -> Result<Vec<bool>, Cause> {
-        // No loss can be reached from a closed node, now or after any later path.
-        let mut closed = vec![false; self.events.len()];
+        let nodes = self.events.len();
+        let (mut distances, mut work) = (vec![0; nodes], 2 * nodes - nodes / 8);
         // By node: the search that last reached it, the node that it came from, and the link.
-        let mut marks = vec![(0u32, 0u32, 0u32); self.events.len()];
-        let (mut search, mut queue) = (0, Vec::new());
-        for source in 0..self.events.len() {
-            while self.excess[source] > 0 && !closed[source] {
+        let mut marks = vec![(0u32, 0u32, 0u32); nodes];
+        let (mut search, mut reached, mut open) = (0, Vec::new(), BinaryHeap::new());
+        for source in 0..nodes {
+            while self.excess[source] > 0 && distances[source] != CLOSED {
                 budget.check()?;
                 search += 1;
                 marks[source].0 = search;
-                queue.clear();
-                queue.push(source as u32);
-                let (mut next, mut has_moved) = (0, false);
-                while let Some(&node) = queue.get(next).filter(|_| self.excess[source] > 0) {
-                    next += 1;
+                reached.clear();
+                reached.push(source as u32);
+                open.clear();
+                open.push(Reverse((0, 0u32)));
+                let mut has_moved = false;
+                while let Some(Reverse((_, index))) =
+                    open.pop().filter(|_| self.excess[source] > 0 && work < 2 * nodes)
+                {
+                    let node = reached[index as usize];
+                    work += 1;
                     if self.excess[node as usize] < 0 {
                         has_moved = true;
                         if !self.augment(source, node as usize, &marks) {
                             break;
                         }
                     }
-                    for &(to, link) in &self.links[self.starts[node as usize] as usize
-                        ..self.starts[node as usize + 1] as usize]
-                    {
-                        if marks[to as usize].0 != search
-                            && !closed[to as usize]
-                            && (link % 2 == 0 || self.flows[link as usize / 2] > 0)
-                        {
+                    for (to, link) in self.open_links(node, false) {
+                        if marks[to as usize].0 != search && distances[to as usize] != CLOSED {
                             marks[to as usize] = (search, node, link);
-                            queue.push(to);
+                            open.push(Reverse((distances[to as usize], reached.len() as u32)));
+                            reached.push(to);
                         }
                     }
                 }
-                queue.iter().filter(|_| !has_moved).for_each(|&node| closed[node as usize] = true);
+                if work >= 2 * nodes {
+                    (distances, work) = (self.distances(), 0);
+                } else if !has_moved {
+                    reached.iter().for_each(|&node| distances[node as usize] = CLOSED);
+                }
             }
         }
-        Ok(closed)
+        let mut closure: Vec<_> = self.excess.iter().map(|&it| it > 0).collect();
+        let mut open: Vec<_> = (0..nodes as u32).filter(|&node| closure[node as usize]).collect();
+        while let Some(node) = open.pop() {
+            open.extend(
+                self.open_links(node, false)
+                    .map(|it| it.0)
+                    .filter(|&to| !std::mem::replace(&mut closure[to as usize], true)),
+            );
+        }
+        Ok(closure)
     }
 
     /// Sends what it can along the marked path. Returns whether all the marked paths are still open.
