@@ -4,7 +4,8 @@ use everyrun_core::Diagnostic;
 use rayon::prelude::*;
 
 use crate::assemble::assemble;
-use crate::batch::{Execution, Log};
+use crate::batch::{Batch, Execution, Log};
+use crate::clock::Tick;
 use crate::scan::GOVECTOR;
 use crate::spans::{self, SpanFormat, SpanOptions};
 use crate::text::Text;
@@ -81,6 +82,7 @@ fn read_logs(
         return Err(no_events("the input", warnings.into_iter().find(|it| it.place.is_some())));
     }
     let executions = if options.each { separate(files) } else { join(files)? };
+    check_paths(&executions, options)?;
     let assemble_one = |execution: Execution| {
         let mut warnings = Vec::new();
         let run = assemble(&texts, &execution.batches, options, &mut warnings)?;
@@ -96,6 +98,23 @@ fn read_logs(
         runs.push(run);
     }
     Ok(Reading { runs, warnings })
+}
+
+/// A misspelt path would silently take order from the run.
+fn check_paths(executions: &[Execution], options: &Options) -> Result<(), Diagnostic> {
+    for (role, path) in &options.paths {
+        let has_it = |batch: &Batch| match role.as_str() {
+            "clock" => batch.rows.iter().any(|row| !matches!(row.tick, Tick::Absent)),
+            "send" => batch.sends.iter().len() > 0,
+            "receive" => batch.receives.iter().len() > 0,
+            _ => true,
+        };
+        if !executions.iter().flat_map(|it| &it.batches).any(has_it) {
+            let message = format!("no event has `{path}`, which --field names for `{role}`");
+            return Err(Diagnostic::new(message));
+        }
+    }
+    Ok(())
 }
 
 /// Gives only the executions that have an event.

@@ -1,7 +1,6 @@
 //! Finds the events of one execution with an expression, on all cores.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use everyrun_core::Diagnostic;
 use rayon::prelude::*;
@@ -12,17 +11,18 @@ use crate::options::slot;
 use crate::text::{CHUNK, Flaw, newlines, next_line};
 use crate::{Options, js_regex};
 
-/// What GoVector writes.
-pub(crate) const GOVECTOR: &str = r"(?<host>\S*) (?<clock>{.*})\n(?<event>.*)";
+/// What GoVector writes, and the blanks that an editor may leave after a clock.
+pub(crate) const GOVECTOR: &str = r"(?<host>\S*) (?<clock>{.*})[ \t]*\n(?<event>.*)";
 
-/// The same, but only at the start of the text, which spares a backward search for where it began.
-static GOVECTOR_HERE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(&format!(r"\A(?:{})", js_regex::compile(GOVECTOR).ok()?.as_str())).ok()
-});
+/// The same, as ShiViz's users write it.
+const GOVECTOR_STRICT: &str = r"(?<host>\S*) (?<clock>{.*})\n(?<event>.*)";
 
 pub(crate) struct Scanner<'a> {
     pub pattern: &'a str,
     pub regex: Regex,
+    /// If that is GoVector's: the same, but only at the start of the text, which spares a backward
+    /// search for where a match began.
+    govector: Option<Regex>,
     /// By slot: the number of its group.
     groups: Vec<Option<usize>>,
 }
@@ -50,7 +50,9 @@ impl<'a> Scanner<'a> {
                 )));
             }
         }
-        Ok(Self { pattern, regex, groups })
+        let is_govector = [GOVECTOR, GOVECTOR_STRICT].contains(&pattern);
+        let govector = is_govector.then(|| Regex::new(&format!(r"\A(?:{regex})")).ok()).flatten();
+        Ok(Self { pattern, regex, govector, groups })
     }
 
     /// Gives exactly the matches that one search from the start would.
@@ -88,7 +90,7 @@ impl<'a> Scanner<'a> {
         // A clone has a cache of its own, which threads do not contend for.
         let own_regex = (text.len() > CHUNK).then(|| self.regex.clone());
         let regex = own_regex.as_ref().unwrap_or(&self.regex);
-        let govector = (self.pattern == GOVECTOR).then(|| GOVECTOR_HERE.clone()).flatten();
+        let govector = self.govector.clone();
         let locations = regex.capture_locations();
         let mut matcher = Matcher { regex, govector, locations, groups: Vec::new() };
         let mut batch = Batch::new(self.groups.len() - slot::FIELDS);
@@ -141,7 +143,7 @@ fn is_cut(rest: &str) -> bool {
 
 struct Matcher<'a> {
     regex: &'a Regex,
-    /// [`GOVECTOR_HERE`], if that is the expression.
+    /// As in [`Scanner`].
     govector: Option<Regex>,
     locations: CaptureLocations,
     /// By number: where each group of the latest match is.
@@ -162,8 +164,8 @@ impl Matcher<'_> {
             };
             let space = start + text[start..end].bytes().position(|it| it == b' ')?;
             let event = next_line(text, space);
-            self.groups
-                .extend([start..end, start..space, space + 1..event - 1, event..end].map(Some));
+            let clock = space + 1..text[..event].trim_ascii_end().len();
+            self.groups.extend([start..end, start..space, clock, event..end].map(Some));
             return Some(start..end);
         }
         loop {

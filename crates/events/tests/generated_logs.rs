@@ -214,8 +214,8 @@ fn damaged_logs_give_a_run_or_an_error() {
         accepted += usize::from(outcome(None).is_ok());
         if form == Form::GoVector {
             assert_eq!(
-                outcome(Some(r"(?<host>\S*) (?<clock>{.*})\n(?<event>.*)")),
-                outcome(Some(r"(?<host>\S*) (?<clock>\{.*\})\n(?<event>.*)"))
+                outcome(Some(r"(?<host>\S*) (?<clock>{.*})[ \t]*\n(?<event>.*)")),
+                outcome(Some(r"(?<host>\S*) (?<clock>\{.*\})[ \t]*\n(?<event>.*)"))
             );
         }
     }

@@ -47,6 +47,7 @@ fn line_ends_marks_and_blank_lines_change_nothing() {
             assert_eq!(reading.warnings, []);
         }
     }
+    assert_eq!(sketch(&plain(GOVECTOR.replace("}\n", "} \t\n")).runs[0]), BOTH);
     assert_eq!(sketch(&plain(b"a {\"a\":1}\nx\xFF").runs[0]), "a: x\u{FFFD} | []");
 }
 

@@ -1,8 +1,9 @@
 //! Gives a query its meaning on one run: quantifiers over data are written out, and each largest
 //! part with no temporal operator becomes one [`Condition`].
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use everyrun_core::Budget;
 use everyrun_events::{Run, SpanOrder};
 use everyrun_logic::{Binary, Error, Formula, Kind, Quantifier, Span, Unary};
 
@@ -10,10 +11,11 @@ use crate::condition::{Condition, Number, ONE, Sum};
 use crate::expr::{Expr, Form};
 use crate::query::walk;
 use crate::terms::{self, Index, LARGEST, Term};
+use crate::uses::{Uses, valued_field};
 
 /// The most times that the bodies of quantifiers are written out.
 const MOST_INSTANCES: usize = 1_000_000;
-/// Stands for all the values that the run does not have.
+/// With the depth of a quantifier, stands for all the values that nothing else has.
 const UNSEEN: &str = "\0any other value";
 
 /// Something that a query names.
@@ -21,7 +23,8 @@ const UNSEEN: &str = "\0any other value";
 pub enum Named {
     Process(String),
     Field(String),
-    Pattern(String),
+    /// With the field that it is searched for in, if that is not the text.
+    Pattern(String, Option<String>),
     /// A field, and a value of it.
     Value(String, String),
 }
@@ -35,6 +38,7 @@ pub struct Binder<'a, 'm> {
     /// The quantified variables in scope, each with its value now.
     scope: Vec<(&'a str, String)>,
     instances: usize,
+    budget: &'a Budget,
 }
 
 enum Value {
@@ -82,8 +86,8 @@ fn negated(formula: Formula<Condition>) -> Formula<Condition> {
 }
 
 impl<'a, 'm> Binder<'a, 'm> {
-    pub fn new(run: &'a Run, mentions: &'m mut Mentions) -> Self {
-        Self { index: Index::new(run), mentions, scope: Vec::new(), instances: 0 }
+    pub fn new(run: &'a Run, mentions: &'m mut Mentions, budget: &'a Budget) -> Self {
+        Self { index: Index::new(run), mentions, scope: Vec::new(), instances: 0, budget }
     }
 
     pub fn formula(&mut self, formula: &'a Formula<Expr>) -> Result<Formula<Condition>, Error> {
@@ -121,69 +125,102 @@ impl<'a, 'm> Binder<'a, 'm> {
                 }
             }
             Kind::Data(quantifier, variable, body) => {
-                let mut uses = Vec::new();
-                walk(body, &mut |expr| uses.push(expr));
-                let parts =
-                    self.for_each(variable, &uses, true, span, |this| this.formula(body))?;
+                let mut uses = Uses::new(variable);
+                uses.add_formula(body);
+                let mut domain = self.seen_domain(variable, &uses, span)?;
+                if !uses.is_process {
+                    self.add_unseen(&mut domain, &uses, body)?;
+                }
+                let parts = self.for_each(variable, domain, span, |this| this.formula(body))?;
                 join(*quantifier == Quantifier::Forall, parts, span).kind
             }
         };
         Ok(Formula { kind, span: span.clone() })
     }
 
-    /// Evaluates `body` for each process or value, by where `variable` stands among the `uses`.
-    fn for_each<T>(
+    /// The processes, or the values of the fields that the variable is tested against.
+    fn seen_domain(
         &mut self,
-        variable: &'a str,
-        uses: &[&'a Expr],
-        unseen_too: bool,
+        variable: &str,
+        uses: &Uses<'a>,
         span: &Span,
-        mut body: impl FnMut(&mut Self) -> Result<T, Error>,
-    ) -> Result<Vec<T>, Error> {
-        let is_it = |expr: &Expr| matches!(&expr.form, Form::Name(name) if name == variable);
-        let (mut is_process, mut fields) = (false, Vec::new());
-        for expr in uses {
-            match &expr.form {
-                Form::Call { name, arguments, filters } => {
-                    is_process |= arguments
-                        .iter()
-                        .take(Term::named(name).map_or(0, |term| term.shape().0))
-                        .any(is_it);
-                    fields.extend(filters.iter().filter(|it| is_it(&it.1)).map(|it| it.0.as_str()));
-                }
-                Form::Compare(_, sides) if sides.iter().any(is_it) => {
-                    fields.extend(sides.iter().filter_map(|side| match &side.form {
-                        Form::Call { name, arguments, .. }
-                            if Term::named(name) == Some(Term::Value) =>
-                        {
-                            arguments.get(1)?.word()
-                        }
-                        _ => None,
-                    }));
-                }
-                _ => {}
-            }
-        }
-        let mut domain = if is_process { self.index.run.processes.clone() } else { Vec::new() };
-        if !is_process {
-            if fields.is_empty() {
+    ) -> Result<Vec<String>, Error> {
+        let mut domain = self.index.run.processes.clone();
+        if !uses.is_process {
+            if uses.fields.is_empty() {
                 let help = format!(
                     r#"use it as a process, as in `seen({variable}, "x")`, or as a value, as in `seen("p", "x", key: {variable})`"#
                 );
-                return Err(Error::new(
-                    span,
-                    format!("nothing says what `{variable}` ranges over"),
-                )
-                .with_help(help));
+                let message = format!("nothing says what `{variable}` ranges over");
+                return Err(Error::new(span, message).with_help(help));
             }
-            fields.into_iter().for_each(|field| {
-                domain.extend(self.index.holders(field).keys().map(|&it| it.to_owned()))
-            });
-            // A field has the value 0 before it is first given one.
-            domain.extend(["0", UNSEEN].into_iter().filter(|_| unseen_too).map(str::to_owned));
-            domain.sort_unstable();
-            domain.dedup();
+            domain = self.values(&uses.fields);
         }
+        for literal in &uses.literals {
+            let text = self.text(literal);
+            let exists = domain.contains(&text);
+            if uses.is_process {
+                self.mention(Named::Process(text), &literal.span, exists);
+            } else if terms::number(&text).is_none() {
+                self.mention(Named::Value(uses.fields[0].to_owned(), text), &literal.span, exists);
+            }
+        }
+        Ok(domain)
+    }
+
+    fn values(&mut self, fields: &[&'a str]) -> Vec<String> {
+        let mut values = BTreeSet::new();
+        fields.iter().for_each(|field| values.extend(self.index.holders(field).keys().copied()));
+        values.into_iter().map(str::to_owned).collect()
+    }
+
+    /// Adds a value for each kind that tests for equality can tell from those in `domain`.
+    fn add_unseen(
+        &mut self,
+        domain: &mut Vec<String>,
+        uses: &Uses<'a>,
+        body: &'a Formula<Expr>,
+    ) -> Result<(), Error> {
+        if let Some(other) = uses.other {
+            let message =
+                "this variable ranges over all values, so it can only be tested for equality";
+            return Err(Error::new(&other.span, message).with_help(
+                "use `==` or `!=` with a `value(…)`, a constant or a variable, or `FIELD: x` in a term",
+            ));
+        }
+        // A field has the value 0 before it is first given one.
+        domain.extend(["0".to_owned(), format!("{UNSEEN}{}", self.scope.len())]);
+        domain.extend(uses.literals.iter().map(|it| self.text(it)));
+        if uses.is_linked {
+            // It can equal whatever matters to the other variable.
+            let mut fields = Vec::new();
+            walk(body, &mut |expr| {
+                fields.extend(valued_field(expr));
+                match &expr.form {
+                    Form::Call { filters, .. } => fields.extend(filters.iter().map(|it| &*it.0)),
+                    Form::Compare(_, sides) => {
+                        domain.extend(sides.iter().filter_map(Expr::word).map(str::to_owned));
+                    }
+                    _ => {}
+                }
+            });
+            domain.extend(self.values(&fields));
+            domain.extend(self.scope.iter().map(|it| it.1.clone()));
+            domain.extend_from_slice(&self.index.run.processes);
+        }
+        domain.sort_unstable();
+        domain.dedup();
+        Ok(())
+    }
+
+    /// Evaluates `body` with `variable` as each of `domain`.
+    fn for_each<T>(
+        &mut self,
+        variable: &'a str,
+        domain: Vec<String>,
+        span: &Span,
+        mut body: impl FnMut(&mut Self) -> Result<T, Error>,
+    ) -> Result<Vec<T>, Error> {
         self.instances += domain.len();
         if self.instances > MOST_INSTANCES {
             return Err(Error::new(
@@ -193,6 +230,7 @@ impl<'a, 'm> Binder<'a, 'm> {
             .with_help("nest fewer of them, or use --each"));
         }
         let instance = |value| {
+            self.budget.check().map_err(|_| Error::new(span, "a limit was reached here"))?;
             self.scope.push((variable, value));
             let result = body(self);
             self.scope.pop();
@@ -223,7 +261,9 @@ impl<'a, 'm> Binder<'a, 'm> {
                 Err(Error::new(&expr.span, "this can be over 10^20, which is too large to add up"))
             }
             (_, true) => Err(Error::new(&expr.span, "this can be a text that is no number")
-                .with_help("compare it with `==` or `!=` only")),
+                .with_help(
+                    "compare it with `==` or `!=` only; in a `sum`, put the comparison in brackets",
+                )),
         }
     }
 
@@ -271,9 +311,16 @@ impl<'a, 'm> Binder<'a, 'm> {
                 }
             }
             Form::Sum(variable, body) => {
-                let mut uses = Vec::new();
-                body.walk(&mut |expr| uses.push(expr));
-                self.for_each(variable, &uses, false, &expr.span, |this| this.number(body))?
+                let mut uses = Uses::new(variable);
+                uses.add(body);
+                let domain = self.seen_domain(variable, &uses, &expr.span)?;
+                if domain.is_empty() {
+                    // The body adds nothing, but its mistakes must still be found.
+                    self.for_each(variable, vec!["0".into()], &expr.span, |this| {
+                        this.number(body)
+                    })?;
+                }
+                self.for_each(variable, domain, &expr.span, |this| this.number(body))?
                     .into_iter()
                     .for_each(|part| total.add(part));
             }
@@ -306,6 +353,14 @@ impl<'a, 'm> Binder<'a, 'm> {
         operator: &str,
         [left, right]: &'a [Expr; 2],
     ) -> Result<Condition, Error> {
+        for (term, constant) in [(left, right), (right, left)] {
+            if let (Some(field), Form::Literal(text)) = (valued_field(term), &constant.form)
+                && terms::number(text).is_none()
+            {
+                let exists = self.index.holders(field).contains_key(text.as_str());
+                self.mention(Named::Value(field.to_owned(), text.clone()), &constant.span, exists);
+            }
+        }
         let mut side = |expr| {
             if matches!(operator, "==" | "!=") {
                 self.sum(expr).map(|it| it.0)
@@ -354,6 +409,11 @@ impl<'a, 'm> Binder<'a, 'm> {
                 let exists = self.index.holders(field).contains_key(text.as_str());
                 self.mention(Named::Value(field.clone(), text.clone()), &value.span, exists);
             }
+            let twin = text.strip_suffix(".0").map_or_else(|| format!("{text}.0"), str::to_owned);
+            if self.index.holders(field).contains_key(twin.as_str()) && text != "0" {
+                let message = format!("`{field}` has `{twin}`, which may or may not mean `{text}`");
+                return Err(Error::new(&value.span, message).with_help("spell each value one way"));
+            }
             wanted.push((field.as_str(), text));
         }
         let column = match (field.first(), &run.spans) {
@@ -378,7 +438,8 @@ impl<'a, 'm> Binder<'a, 'm> {
                 )
                 .with_help(r"to match a sign such as `(` or `{`, put `\` before it")
             })?;
-            self.mention(Named::Pattern(self.text(pattern)), &pattern.span, !matcher.is_absent());
+            let named = Named::Pattern(self.text(pattern), field.first().map(|it| self.text(it)));
+            self.mention(named, &pattern.span, !matcher.is_absent());
             matchers.push(matcher);
         }
         let events = self.index.events(ids[0], &wanted);

@@ -12,7 +12,7 @@ use crate::condition::Condition;
 use crate::detect::{Answer, detect};
 use crate::expr::{Expr, Form};
 use crate::projection::Projection;
-use crate::{Query, lattice, witness};
+use crate::{Query, lattice, terms, witness};
 
 /// The most failing runs that a reason names.
 const MOST_NAMED: usize = 10;
@@ -55,8 +55,23 @@ struct Judged {
 pub fn check(query: &Query, runs: &[Run], settings: Settings) -> Result<Checked, Diagnostic> {
     let located = |error| query.diagnostic(&error);
     let mut mentions = Mentions::new();
-    let bound = runs.iter().map(|run| Binder::new(run, &mut mentions).formula(&query.formula));
-    let bound = bound.collect::<Result<Vec<_>, _>>().map_err(located)?;
+    let bind = |run| Binder::new(run, &mut mentions, settings.budget).formula(&query.formula);
+    let bound =
+        match (runs.iter().map(bind).collect::<Result<Vec<_>, _>>(), settings.budget.check()) {
+            (Err(_), Err(cause)) => {
+                return Ok(Checked {
+                    property: Property::unknown(query.name.clone(), cause),
+                    warnings: Vec::new(),
+                    visible: runs
+                        .iter()
+                        .map(|run| (0..run.order.len() as EventId).collect())
+                        .collect(),
+                    classes: (0..runs.len()).collect(),
+                    stats: Stats::default(),
+                });
+            }
+            (bound, _) => bound.map_err(located)?,
+        };
     let absent = absent(&mentions, runs).map_err(located)?;
     let (mut stats, mut visible, mut classes) = (Stats::default(), Vec::new(), Vec::new());
     let (mut known, mut judged) = (FxHashMap::default(), Vec::new());
@@ -209,7 +224,10 @@ fn absent(mentions: &Mentions, runs: &[Run]) -> Result<Vec<Error>, Error> {
                 .with_help(suggest(name, &|run| &run.processes, "processes"))),
             Named::Field(name) => Ok(Error::new(span, format!("no event has the field `{name}`"))
                 .with_help(suggest(name, &|run| &run.field_names, "fields"))),
-            Named::Pattern(pattern) => {
+            Named::Pattern(pattern, Some(field)) => {
+                Ok(Error::new(span, format!("no `{field}` matches `{pattern}`")))
+            }
+            Named::Pattern(pattern, None) => {
                 Ok(Error::new(span, format!("no event matches `{pattern}`")))
             }
             Named::Value(field, value) => {
@@ -238,8 +256,13 @@ fn only_forbids(formula: &Formula<Expr>, wanted: bool, everywhere: bool) -> bool
         (Kind::Atom(Expr { form: Form::Compare(operator, sides), .. }), _) => {
             everywhere
                 && is_term(&sides[0])
-                && sides[1].word() == Some("0")
-                && matches!((*operator, wanted), ("==" | "<=", true) | (">" | "!=", false))
+                && match sides[1].word().map(terms::number) {
+                    Some(Some(0)) => {
+                        matches!((*operator, wanted), ("==" | "<=", true) | (">" | "!=", false))
+                    }
+                    Some(None) => matches!((*operator, wanted), ("!=", true) | ("==", false)),
+                    _ => false,
+                }
         }
         (Kind::Atom(expr), false) => everywhere && is_term(expr),
         _ => false,

@@ -36,17 +36,20 @@ impl Expr {
     /// Calls `visit` on this and on everything inside it.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
         visit(self);
+        self.for_operands(&mut |operand| operand.walk(visit));
+    }
+
+    /// Calls `visit` on what is directly inside this.
+    pub fn for_operands<'a>(&'a self, visit: &mut dyn FnMut(&'a Self)) {
         match &self.form {
             Form::Literal(_) | Form::Name(_) => {}
             Form::Call { arguments, filters, .. } => {
-                arguments.iter().chain(filters.iter().map(|it| &it.1)).for_each(|it| it.walk(visit))
+                arguments.iter().chain(filters.iter().map(|it| &it.1)).for_each(visit)
             }
-            Form::Add(parts) => parts.iter().for_each(|it| it.1.walk(visit)),
-            Form::Multiply(parts) | Form::Junction(_, parts) => {
-                parts.iter().for_each(|it| it.walk(visit))
-            }
-            Form::Compare(_, sides) => sides.iter().for_each(|it| it.walk(visit)),
-            Form::Not(inner) | Form::Sum(_, inner) => inner.walk(visit),
+            Form::Add(parts) => parts.iter().for_each(|it| visit(&it.1)),
+            Form::Multiply(parts) | Form::Junction(_, parts) => parts.iter().for_each(visit),
+            Form::Compare(_, sides) => sides.iter().for_each(visit),
+            Form::Not(inner) | Form::Sum(_, inner) => visit(inner),
         }
     }
 

@@ -17,6 +17,7 @@ mod query;
 mod shiviz;
 mod summary;
 mod terms;
+mod uses;
 mod witness;
 
 pub use check::{Checked, Settings, check};

@@ -62,7 +62,8 @@ impl Projection {
             .flat_map(|&event| order.causes(event))
             .for_each(|&cause| waiting[cause as usize] += 1);
         let mut sent: Vec<Option<Rc<Vec<u32>>>> = vec![None; order.len()];
-        let mut current = vec![Rc::new(vec![0; width]); order.chain_count()];
+        let zero = Rc::new(vec![0; width]);
+        let mut current = vec![zero; order.chain_count()];
         for &event in order.sorted() {
             let (chain, clock) = (order.chain_of(event), &mut current[order.chain_of(event)]);
             for cause in order.causes(event).iter().map(|&it| it as usize) {

@@ -39,10 +39,12 @@ struct Query {
 }
 
 /// No cut settles any of these, so none can be answered from a part of the run.
-fn queries(processes: usize) -> [Query; 4] {
+fn queries(processes: usize) -> [Query; 5] {
     let inside = |process| format!(r#"between({process}, "enter", "leave")"#);
     let three = [r#""p0""#, r#""p1""#, r#""p2""#].map(inside).join(" and ");
     let in_transit = r#"(sum p: count(p, "send")) - (sum p: count(p, "receive"))"#;
+    // A random walk: the hardest kind of sum for a minimum cut, since its paths are long.
+    let walk = r#"(sum p: count(p, "read row")) - (sum p: count(p, "write row"))"#;
     let (any, locks) = (inside("p"), runs::locks(processes));
     let too_many = runs::most_in_transit(processes) + 1;
     let query =
@@ -51,7 +53,13 @@ fn queries(processes: usize) -> [Query; 4] {
         query("conjunction of three", format!("possibly ({three})"), false, true),
         query("conjunction of all", format!("possibly (forall p: {any})"), false, true),
         query("k of n", format!("always ((sum p: {any}) <= {locks})"), true, false),
-        query("linear", format!("possibly ({in_transit} >= {too_many})"), false, false),
+        query(
+            "messages in transit",
+            format!("possibly ({in_transit} >= {too_many})"),
+            false,
+            false,
+        ),
+        query("difference of counts", format!("possibly ({walk} >= 5000)"), false, false),
     ]
 }
 
@@ -80,10 +88,10 @@ fn generated(bench: &Bench, tracer: &Tracer) -> Result<Vec<Finding>> {
         let queries = queries(processes);
         let ask =
             |file, query: &Query| tracer.run(file, &["-f", &query.formula], Some(query.holds));
-        let [a, b, c, d] = queries.each_ref().map(|query| || ask(&short, query));
-        let tenths = bench.fastest([&a, &b, &c, &d])?;
-        let [a, b, c, d] = queries.each_ref().map(|query| || ask(&long, query));
-        let [jq, wholes @ ..] = bench.fastest([&|| jq_empty(&long), &a, &b, &c, &d])?;
+        let [a, b, c, d, e] = queries.each_ref().map(|query| || ask(&short, query));
+        let tenths = bench.fastest([&a, &b, &c, &d, &e])?;
+        let [a, b, c, d, e] = queries.each_ref().map(|query| || ask(&long, query));
+        let [jq, wholes @ ..] = bench.fastest([&|| jq_empty(&long), &a, &b, &c, &d, &e])?;
         for ((query, tenth), whole) in queries.iter().zip(tenths).zip(wholes) {
             let ratios = if query.is_conjunctive { &mut conjunctive } else { &mut sums };
             let case = format!("{case}, {}", query.name);

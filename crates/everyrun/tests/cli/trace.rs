@@ -99,6 +99,35 @@ fn quantifiers_range_over_values() {
 }
 
 #[test]
+fn variables_reach_unseen_values_and_hide_no_mistake() {
+    let folder = Folder::new();
+    let event =
+        |process, k| json!({"process": process, "event": "w", "v": 5, "role": "leader", "k": k});
+    folder.write("run.jsonl", format!("{}\n{}\n", event("a", json!(1)), event("b", json!(1.0))));
+    for (formula, code) in [
+        (r#"always ((sum k: count("a", "w", kee: k)) <= 1)"#, 3),
+        (r#"always ((sum k: bogus("a", kee: k)) <= 1)"#, 2),
+        (r#"always ((sum p: (value(p, role) == "leadr")) <= 1)"#, 3),
+        (r#"always ((sum p: (value(p, role) == "leader")) <= 1)"#, 1),
+        (r#"always (value("a", role) != "crashed")"#, 0),
+        (r#"forall p: always (p == "aa" -> not seen(p, "w"))"#, 2),
+        (r#"always (seen("a", "w", role) -> seen("a", "w"))"#, 3),
+        (r#"forall x: always (value("a", v) + 1 == x -> value("b", v) == x)"#, 2),
+        (r#"forall x: always (x == 6 -> value("b", v) == x)"#, 1),
+        (
+            r#"forall x, y: x == y or x == 0 or y == 0 or eventually (seen("a", "w", v: x) or seen("a", "w", v: y))"#,
+            1,
+        ),
+        (r#"forall x: always not (seen("a", "w", v: x) and (exists x: seen(x, "w")))"#, 1),
+        (r#"forall x: always not (seen("a", "w", k: x) and seen("b", "w", k: x))"#, 2),
+    ] {
+        folder.json(&format!("trace run.jsonl -f '{formula}'"), code);
+    }
+    let document = folder.json("trace run.jsonl --field send=snd", 2);
+    assert_eq!(document["error"]["message"], "no event has `snd`, which --field names for `send`");
+}
+
+#[test]
 fn the_reduced_log_gives_the_same_verdict() {
     let folder = Folder::new();
     folder.json(&format!("trace leases.jsonl -f {EXCLUSION} --slice-out small.log"), 1);

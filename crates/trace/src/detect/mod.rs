@@ -218,7 +218,11 @@ impl Detector<'_> {
 
     /// `EF`.
     fn possibly(&self, shape: &Shape) -> Result<Option<Answer>, Cause> {
-        let Some(cases) = self.cases(shape) else { return Ok(None) };
+        let Some(cases) = self.cases(shape) else {
+            return Ok(self
+                .slice(&shape.not())
+                .map(|slice| Answer::of_cut(self.slicer.outsider(&slice), "slicing")));
+        };
         let (mut method, mut is_decided) = ("slicing", true);
         for Case { slice, sums } in &cases {
             self.budget.check()?;

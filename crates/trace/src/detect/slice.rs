@@ -136,8 +136,13 @@ impl<'a> Slicer<'a> {
 
     /// `AG`: the cuts that have met every rule which some later cut could break.
     pub fn invariantly(&self, slice: &Slice) -> Slice {
+        Slice { rules: self.breakable(slice).map(|(_, to)| (None, to)).collect() }
+    }
+
+    /// The rules that happened-before does not already enforce.
+    fn breakable(&self, slice: &Slice) -> impl Iterator<Item = (Option<EventId>, Option<EventId>)> {
         let mut knowledge = FxHashMap::default();
-        let mut precedes = |early: EventId, late: EventId| match self.order.chain_of(early) {
+        let mut precedes = move |early: EventId, late: EventId| match self.order.chain_of(early) {
             chain if chain == self.order.chain_of(late) => early <= late,
             chain => {
                 early
@@ -145,11 +150,20 @@ impl<'a> Slicer<'a> {
                         [late as usize]
             }
         };
-        let breakable = slice
+        slice
             .rules
             .iter()
-            .filter(|&&(from, to)| !to.zip(from).is_some_and(|(to, from)| precedes(to, from)));
-        Slice { rules: breakable.map(|&(_, to)| (None, to)).collect() }
+            .copied()
+            .filter(move |&(from, to)| !to.zip(from).is_some_and(|(to, from)| precedes(to, from)))
+    }
+
+    /// A cut that is not in the slice, if there is one: the least with the first event of a rule
+    /// that can be broken.
+    pub fn outsider(&self, slice: &Slice) -> Option<Cut> {
+        let mut cut = cut::empty(self.order);
+        let (from, _) = self.breakable(slice).next()?;
+        cut::extend(self.order, &mut cut, Vec::from_iter(from), |_, _| {});
+        Some(cut)
     }
 
     /// By event: one more than the last event of `chain` that is not after it, or zero.
