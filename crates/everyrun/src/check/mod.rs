@@ -164,6 +164,9 @@ fn unknown(name: String, cause: Cause, coverage: Option<f64>) -> Property {
         None if cause == Cause::Lossy => {
             property.reason += "; some runs were too long for memory, so coverage is not known"
         }
+        None if cause == Cause::Unsupported => {
+            property.reason += ": branching time needs every state, which --store bitstate loses"
+        }
         None => {}
     }
     property

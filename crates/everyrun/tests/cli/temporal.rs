@@ -99,6 +99,10 @@ fn never_claims() {
 
 #[test]
 fn accept_and_progress_labels() {
+    assert_eq!(
+        check("bit x; init { do :: atomic { x = 1; accept: x = 0 } od }", "--only acceptance"),
+        "acceptance unsupported"
+    );
     let looping =
         |option: &str| format!("bit b; init {{ do :: b = 0; progress: b = 1 {option} od }}");
     assert_eq!(check(&looping(""), "--only progress"), "progress holds");

@@ -5,7 +5,9 @@ use everyrun_promela_syntax::Span;
 use everyrun_promela_syntax::ast::{BinaryOp, ClaimKind};
 
 use super::{Origin, Property, add_atom};
-use crate::program::{Action, Command, Expr, Location, MISMATCH, Proctype, ProctypeId, Program};
+use crate::program::{
+    Action, Command, CommandId, Expr, Location, MISMATCH, Proctype, ProctypeId, Program,
+};
 
 pub fn implied(program: &mut Program) -> Vec<Property> {
     let claims = (0..program.proctypes.len()).filter(|&id| program.proctypes[id].claim.is_some());
@@ -15,13 +17,19 @@ pub fn implied(program: &mut Program) -> Vec<Property> {
         program.processes().flat_map(|(_, it)| &it.locations).map(|it| it.labels).collect();
     if labels.iter().any(|it| it.accept) {
         let text = "no run passes an `accept` label again and again for ever";
-        properties.push(property(
+        let unsupported =
+            program.processes().any(|(_, it)| hides_acceptance(program, it)).then(|| {
+                "an `accept` label is in the middle of an `atomic`, where no state shows it"
+                    .to_owned()
+            });
+        let acceptance = property(
             program,
             "acceptance",
             text,
             "not always eventually p0",
             vec![Expr::Accepting],
-        ));
+        );
+        properties.push(Property { unsupported, ..acceptance });
     }
     if labels.iter().any(|it| it.progress) {
         let text = "every infinite run passes a `progress` label again and again";
@@ -35,6 +43,19 @@ pub fn implied(program: &mut Program) -> Vec<Property> {
         properties.push(Property { repeats_endings: false, ..progress });
     }
     properties
+}
+
+/// Whether a process can pass an `accept` label but never rest at it.
+fn hides_acceptance(program: &Program, proctype: &Proctype) -> bool {
+    let command = |id: CommandId| &program.commands[id];
+    let steps = || proctype.locations.iter().flat_map(Location::commands).map(command);
+    let mut accepting = (0..).zip(&proctype.locations).skip(1).filter(|it| it.1.labels.accept);
+    accepting.any(|(id, location)| {
+        let mut entries = steps().filter(|it| it.target == id).peekable();
+        entries.peek().is_some()
+            && entries.all(|it| it.continues)
+            && location.commands().any(|it| command(it).action.never_blocks())
+    })
 }
 
 /// `formula` calls the conditions `p0`, `p1` and so on.
