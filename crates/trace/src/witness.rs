@@ -3,7 +3,7 @@
 use everyrun_core::{Action, Place, Step, Witness};
 use everyrun_events::{EventId, Run};
 use everyrun_explicit::Plan;
-use everyrun_logic::{Formula, holds_on_lasso};
+use everyrun_logic::{Formula, Kind, Unary, holds_on_lasso};
 
 use crate::condition::Condition;
 use crate::cut::{self, event_at};
@@ -83,8 +83,15 @@ pub fn tell(
         .ok()
         .and_then(|(formula, atoms)| Some((Plan::linear_part(&formula)?, atoms)))
     {
-        // A cut speaks for itself, and the way to it is beside the point.
-        let is_cut = matches!(evidence, Evidence::Cut(_)) && atoms.len() == 1;
+        // A cut speaks for itself, unless the formula asks what can follow it.
+        let is_modal = |it: &Formula<usize>| {
+            matches!(it.kind, Kind::Unary(Unary::Always(_) | Unary::Eventually(_), _))
+        };
+        let nests = |it: &Formula<usize>| {
+            is_modal(it) && it.operands().any(|it| it.find(&is_modal).is_some())
+        };
+        let is_cut =
+            matches!(evidence, Evidence::Cut(_)) && atoms.len() == 1 && body.find(&nests).is_none();
         let mut cut = cut::empty(order);
         let mut letters = vec![letter(&atoms, &cut)];
         let ordering =
@@ -96,7 +103,7 @@ pub fn tell(
             }
         }
         assert!(
-            ordering.len() < events.len()
+            matches!(evidence, Evidence::Cut(_)) && !is_cut
                 || holds_on_lasso(&body, &letters, letters.len() - 1) == holds,
             "a witness agrees with its verdict"
         );

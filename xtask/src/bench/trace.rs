@@ -38,7 +38,8 @@ struct Query {
     is_conjunctive: bool,
 }
 
-/// No cut settles any of these, so none can be answered from a part of the run.
+/// No cut settles the first four, so they cannot be answered from a part of the run. The bound of the
+/// last is low enough that each process's own range does not decide it.
 fn queries(processes: usize) -> [Query; 5] {
     let inside = |process| format!(r#"between({process}, "enter", "leave")"#);
     let three = [r#""p0""#, r#""p1""#, r#""p2""#].map(inside).join(" and ");
@@ -59,7 +60,7 @@ fn queries(processes: usize) -> [Query; 5] {
             false,
             false,
         ),
-        query("difference of counts", format!("possibly ({walk} >= 5000)"), false, false),
+        query("difference of counts", format!("possibly ({walk} >= 10)"), true, false),
     ]
 }
 

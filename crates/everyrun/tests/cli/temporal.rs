@@ -98,6 +98,14 @@ fn never_claims() {
 }
 
 #[test]
+fn a_formula_is_quoted_with_all_its_brackets() {
+    let folder = Folder::with_model("bit x; init { x = 1 }");
+    let formula = "(always x < 2) and (eventually x == 1)";
+    let document = folder.json(&format!("check model.pml --only f0 -f '{formula}'"), 0);
+    assert!(document["properties"][0]["reason"].as_str().unwrap().contains(formula));
+}
+
+#[test]
 fn accept_and_progress_labels() {
     assert_eq!(
         check("bit x; init { do :: atomic { x = 1; accept: x = 0 } od }", "--only acceptance"),

@@ -128,6 +128,15 @@ fn variables_reach_unseen_values_and_hide_no_mistake() {
 }
 
 #[test]
+fn a_repeated_operator_keeps_the_witness() {
+    let folder = Folder::new();
+    let formula = r#"always not eventually seen("bob", "acquire")"#;
+    let document = folder.json(&format!("trace leases.jsonl -f '{formula}'"), 1);
+    let steps = document["properties"][0]["witness"]["steps"].as_array().unwrap();
+    assert_eq!(steps.last().unwrap()["line"], 7);
+}
+
+#[test]
 fn the_reduced_log_gives_the_same_verdict() {
     let folder = Folder::new();
     folder.json(&format!("trace leases.jsonl -f {EXCLUSION} --slice-out small.log"), 1);

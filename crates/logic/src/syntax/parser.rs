@@ -28,6 +28,8 @@ pub struct Parser<'a> {
 
 struct Tree {
     formula: Box<Formula<Atom>>,
+    /// Its span, with any brackets around it.
+    extent: Span,
     height: usize,
 }
 
@@ -215,9 +217,11 @@ impl<'a> Parser<'a> {
     }
 
     fn group(&mut self) -> Result<Tree, Error> {
+        let start = self.at;
         self.at += 1;
-        let tree = self.up_to(self.closers[self.at - 1])?;
+        let mut tree = self.up_to(self.closers[start])?;
         self.at += 1;
+        tree.extent = self.span(start..self.at);
         Ok(tree)
     }
 
@@ -309,12 +313,16 @@ impl Tree {
         if height > MAX_HEIGHT {
             Err(too_deep(&formula.span))
         } else {
-            Ok(Self { formula: Box::new(formula), height })
+            Ok(Self { extent: formula.span.clone(), formula: Box::new(formula), height })
         }
     }
 
     fn join(self, operator: Binary, right: Self) -> Result<Self, Error> {
-        Self::new(self.formula.binary(operator, *right.formula), self.height.max(right.height) + 1)
+        let span = self.extent.start.min(right.extent.start)..self.extent.end.max(right.extent.end);
+        Self::new(
+            Formula { span, ..self.formula.binary(operator, *right.formula) },
+            self.height.max(right.height) + 1,
+        )
     }
 
     fn wrap(

@@ -6,7 +6,7 @@
 //! still reach, are the closure.
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, VecDeque};
+use std::collections::BinaryHeap;
 
 use everyrun_core::{Budget, Cause};
 use everyrun_events::{EventId, Order};
@@ -130,18 +130,31 @@ impl Network {
         })
     }
 
-    /// By node: how far the nearest loss is.
-    fn distances(&self) -> Vec<u32> {
+    /// Moves all gains towards their nearest losses at once, so that those with a long way in
+    /// common go it together. Gives, by node, how far the nearest loss was.
+    fn advance(&mut self) -> Vec<u32> {
         let mut distances: Vec<_> =
             self.excess.iter().map(|&it| if it < 0 { 0 } else { CLOSED }).collect();
-        let mut queue: VecDeque<_> =
-            (0..).zip(&distances).filter(|it| *it.1 == 0).map(|it| it.0).collect();
-        while let Some(node) = queue.pop_front() {
-            for (from, _) in self.open_links(node, true) {
+        let losses = (0..).zip(&distances).filter(|it| *it.1 == 0);
+        // A node, the next on its way, and the link from that one.
+        let mut tree: Vec<_> = losses.map(|it| (it.0, it.0, 0)).collect();
+        let (roots, mut done) = (tree.len(), 0);
+        while let Some(&(node, ..)) = tree.get(done) {
+            for (from, link) in self.open_links(node, true) {
                 if distances[from as usize] == CLOSED {
                     distances[from as usize] = distances[node as usize] + 1;
-                    queue.push_back(from);
+                    tree.push((from, node, link));
                 }
+            }
+            done += 1;
+        }
+        for &(from, to, link) in tree[roots..].iter().rev() {
+            let (gain, arc) = (self.excess[from as usize], link as usize / 2);
+            if gain > 0 {
+                let amount = if link % 2 == 1 { gain } else { gain.min(self.flows[arc]) };
+                self.flows[arc] += if link % 2 == 1 { amount } else { -amount };
+                self.excess[from as usize] -= amount;
+                self.excess[to as usize] += amount;
             }
         }
         distances
@@ -150,14 +163,17 @@ impl Network {
     /// Cancels what can be, by augmenting paths. Gives the nodes of the closure.
     ///
     /// A path may be short, or as long as the run. So a search goes first to the nodes that were
-    /// nearest to a loss, which is measured anew once searching has cost more than measuring does.
+    /// nearest to a loss. Once searching has cost as much as [`Self::advance`] does, that runs again.
     fn saturate(&mut self, budget: &Budget) -> Result<Vec<bool>, Cause> {
         let nodes = self.events.len();
-        let (mut distances, mut work) = (vec![0; nodes], 2 * nodes - nodes / 8);
+        let patience = 64 + nodes;
+        // Until there are distances a search is blind, so it is given up sooner.
+        let (mut distances, mut work) = (vec![0; nodes], nodes - nodes / 8);
         // By node: the search that last reached it, the node that it came from, and the link.
         let mut marks = vec![(0u32, 0u32, 0u32); nodes];
         let (mut search, mut reached, mut open) = (0, Vec::new(), BinaryHeap::new());
-        for source in 0..nodes {
+        let mut source = 0;
+        while source < nodes {
             while self.excess[source] > 0 && distances[source] != CLOSED {
                 budget.check()?;
                 search += 1;
@@ -168,13 +184,13 @@ impl Network {
                 open.push(Reverse((0, 0u32)));
                 let mut has_moved = false;
                 while let Some(Reverse((_, index))) =
-                    open.pop().filter(|_| self.excess[source] > 0 && work < 2 * nodes)
+                    open.pop().filter(|_| self.excess[source] > 0 && work < patience)
                 {
                     let node = reached[index as usize];
                     work += 1;
                     if self.excess[node as usize] < 0 {
                         has_moved = true;
-                        if !self.augment(source, node as usize, &marks) {
+                        if !self.augment(source, node as usize, &marks, &mut work) {
                             break;
                         }
                     }
@@ -186,12 +202,13 @@ impl Network {
                         }
                     }
                 }
-                if work >= 2 * nodes {
-                    (distances, work) = (self.distances(), 0);
+                if work >= patience {
+                    (distances, work, source) = (self.advance(), 0, 0);
                 } else if !has_moved {
                     reached.iter().for_each(|&node| distances[node as usize] = CLOSED);
                 }
             }
+            source += 1;
         }
         let mut closure: Vec<_> = self.excess.iter().map(|&it| it > 0).collect();
         let mut open: Vec<_> = (0..nodes as u32).filter(|&node| closure[node as usize]).collect();
@@ -206,12 +223,19 @@ impl Network {
     }
 
     /// Sends what it can along the marked path. Returns whether all the marked paths are still open.
-    fn augment(&mut self, source: usize, sink: usize, marks: &[(u32, u32, u32)]) -> bool {
+    fn augment(
+        &mut self,
+        source: usize,
+        sink: usize,
+        marks: &[(u32, u32, u32)],
+        work: &mut usize,
+    ) -> bool {
         let nodes = std::iter::successors(Some(sink), |&node| Some(marks[node].1 as usize))
             .take_while(|&node| node != source);
         let links = nodes.map(|node| marks[node].2 as usize);
         let room = links
             .clone()
+            .inspect(|_| *work += 1)
             .filter(|link| link % 2 == 1)
             .map(|link| self.flows[link / 2])
             .min()

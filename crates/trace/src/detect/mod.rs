@@ -74,7 +74,11 @@ impl Shape {
                 let (paths, is_always) = (paths?, *operator == Unary::Always(None));
                 // `AG` and `EF` take in a quantifier of their own kind.
                 let inner = Some(paths).filter(|&it| (it == Paths::All) == is_always);
-                Self::Modal(paths, is_always, Box::new(Self::of(operand, inner)?))
+                match Self::of(operand, inner)? {
+                    // `EF EF p` is `EF p`, whose witness is a cut that shows `p` itself.
+                    same @ Self::Modal(a, b, _) if (a, b) == (paths, is_always) => same,
+                    operand => Self::Modal(paths, is_always, Box::new(operand)),
+                }
             }
             Kind::Binary(operator @ (Binary::And | Binary::Or), left, right) => {
                 let all = *operator == Binary::And;
