@@ -91,12 +91,11 @@ fn every_algorithm_agrees_with_brute_force() {
         );
         let method =
             property.reason.rsplit(", by ").next().and_then(|it| it.split(',').next()).unwrap();
-        methods.entry(method.to_owned()).or_default()[usize::from(expected)] += 1;
+        // It is one search, whether or not the projection drops anything.
+        methods.entry(method.replace("whole", "projected")).or_default()[usize::from(expected)] +=
+            1;
     }
-    assert!(
-        methods.len() == 6 + usize::from(methods.contains_key("a search of the whole lattice")),
-        "{methods:?}"
-    );
+    assert_eq!(methods.len(), 6, "{methods:?}");
     assert!(methods.values().flatten().all(|&count| count >= 10), "{methods:?}");
 }
 
