@@ -209,6 +209,7 @@ fn check(
     let mut outcome = Outcome { warnings, ..Outcome::default() };
     // By run: what any query sees of it, and its class under each.
     let (mut visible, mut classes) = (vec![Vec::new(); runs.len()], vec![Vec::new(); runs.len()]);
+    let mut is_kept = vec![queries.is_empty(); runs[0].order.len()];
     for (index, query) in queries.iter().enumerate() {
         watch.begin(&query.name, queries.len() - index - usize::from(!args.count));
         let checked = everyrun_trace::check(
@@ -216,6 +217,7 @@ fn check(
             &runs,
             Settings { files, reduce: !args.no_reduce, budget: &watch.budget },
         )?;
+        is_kept.iter_mut().zip(&checked.changes_term[0]).for_each(|(all, it)| *all |= it);
         visible.iter_mut().zip(checked.visible).for_each(|(all, events)| merge(all, events));
         classes.iter_mut().zip(checked.classes).for_each(|(all, class)| all.push(class));
         outcome.stats = outcome.stats + checked.stats;
@@ -239,11 +241,8 @@ fn check(
         summary: queries.is_empty().then(|| everyrun_trace::summary(&runs)),
     });
     let unsaved = args.slice_out.as_ref().and_then(|path| {
-        let events = if queries.is_empty() {
-            (0..runs[0].order.len() as EventId).collect()
-        } else {
-            visible.swap_remove(0)
-        };
+        visible[0].iter().for_each(|&event| is_kept[event as usize] = true);
+        let events: Vec<EventId> = (0..).zip(is_kept).filter(|it| it.1).map(|it| it.0).collect();
         let log = everyrun_trace::reduced_log(&runs[0], &events, &watch.budget);
         log.map_err(|cause| {
             Diagnostic::new(format!("cannot write {} ({})", path.display(), cause.name()))

@@ -8,6 +8,7 @@ use everyrun_events::{Run, SpanOrder};
 use everyrun_logic::{Binary, Error, Formula, Kind, Quantifier, Span, Unary};
 
 use crate::condition::{Condition, Number, ONE, Sum};
+use crate::cut::event_at;
 use crate::expr::{Expr, Form};
 use crate::query::walk;
 use crate::terms::{self, Index, LARGEST, Term};
@@ -39,6 +40,8 @@ pub struct Binder<'a, 'm> {
     scope: Vec<(&'a str, String)>,
     instances: usize,
     budget: &'a Budget,
+    /// By event: whether it changes a term, even if no whole condition.
+    pub changes_term: Vec<bool>,
 }
 
 enum Value {
@@ -87,7 +90,15 @@ fn negated(formula: Formula<Condition>) -> Formula<Condition> {
 
 impl<'a, 'm> Binder<'a, 'm> {
     pub fn new(run: &'a Run, mentions: &'m mut Mentions, budget: &'a Budget) -> Self {
-        Self { index: Index::new(run), mentions, scope: Vec::new(), instances: 0, budget }
+        let changes_term = vec![false; run.order.len()];
+        Self {
+            changes_term,
+            index: Index::new(run),
+            mentions,
+            scope: Vec::new(),
+            instances: 0,
+            budget,
+        }
     }
 
     pub fn formula(&mut self, formula: &'a Formula<Expr>) -> Result<Formula<Condition>, Error> {
@@ -465,6 +476,11 @@ impl<'a, 'm> Binder<'a, 'm> {
                 value
             }),
         };
+        for (&chain, steps) in &sum.locals {
+            for &(done, _) in &steps.changes[1..] {
+                self.changes_term[event_at(&run.order, chain, done) as usize] = true;
+            }
+        }
         Ok(match term {
             Term::Last | Term::Seen | Term::Between => Value::Truth(Condition::junction(
                 false,

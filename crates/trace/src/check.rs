@@ -38,6 +38,8 @@ pub struct Checked {
     pub warnings: Vec<Diagnostic>,
     /// By run: the events that it can see.
     pub visible: Vec<Vec<EventId>>,
+    /// By run and event: whether it changes a term, and so is needed to ask the query again.
+    pub changes_term: Vec<Vec<bool>>,
     /// By run: a number that runs share if they do not differ in what it can see.
     pub classes: Vec<usize>,
     /// How many cuts were listed.
@@ -55,7 +57,13 @@ struct Judged {
 pub fn check(query: &Query, runs: &[Run], settings: Settings) -> Result<Checked, Diagnostic> {
     let located = |error| query.diagnostic(&error);
     let mut mentions = Mentions::new();
-    let bind = |run| Binder::new(run, &mut mentions, settings.budget).formula(&query.formula);
+    let mut changes_term = Vec::new();
+    let bind = |run| {
+        let mut binder = Binder::new(run, &mut mentions, settings.budget);
+        let bound = binder.formula(&query.formula);
+        changes_term.push(binder.changes_term);
+        bound
+    };
     let bound =
         match (runs.iter().map(bind).collect::<Result<Vec<_>, _>>(), settings.budget.check()) {
             (Err(_), Err(cause)) => {
@@ -66,6 +74,7 @@ pub fn check(query: &Query, runs: &[Run], settings: Settings) -> Result<Checked,
                         .iter()
                         .map(|run| (0..run.order.len() as EventId).collect())
                         .collect(),
+                    changes_term: runs.iter().map(|run| vec![true; run.order.len()]).collect(),
                     classes: (0..runs.len()).collect(),
                     stats: Stats::default(),
                 });
@@ -141,7 +150,7 @@ pub fn check(query: &Query, runs: &[Run], settings: Settings) -> Result<Checked,
         );
         property.failing_runs = failing;
     }
-    Ok(Checked { property, warnings, visible, classes, stats })
+    Ok(Checked { property, warnings, visible, changes_term, classes, stats })
 }
 
 /// A conjunction holds if each part does, and each may suit another algorithm.

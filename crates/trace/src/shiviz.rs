@@ -12,6 +12,13 @@ fn one_line(text: &str) -> String {
     text.replace(['\n', '\r', '\u{2028}', '\u{2029}'], " ")
 }
 
+/// Whether a group of the expression can have this name without taking another's role.
+fn is_free_group(name: &str) -> bool {
+    name.starts_with(|it: char| it.is_alphabetic() || it == '_')
+        && name.chars().all(|it| it.is_alphanumeric() || matches!(it, '_' | '.'))
+        && !["host", "process", "clock", "event", "send", "receive"].contains(&name)
+}
+
 /// The log of these events alone, which must be sorted, in the order that the run gives them.
 pub fn reduced_log(run: &Run, events: &[EventId], budget: &Budget) -> Result<String, Cause> {
     let projection = Projection::new(&run.order, events, |chain| chain, budget)?;
@@ -23,7 +30,11 @@ pub fn reduced_log(run: &Run, events: &[EventId], budget: &Budget) -> Result<Str
     let names: Vec<_> = projection.chains.iter().map(|it| name(it.0)).collect();
     let keys: Vec<_> =
         names.iter().map(|name| serde_json::Value::from(name.as_str()).to_string()).collect();
-    let mut log = "(?<host>.*?) (?<clock>\\{\".*\\})\\n(?<event>.*)\n\n".to_owned();
+    // Each field has a line after the text: its name, and `=value` if the event has it.
+    let fields: Vec<_> = run.fields.iter().filter(|it| is_free_group(it.0)).collect();
+    let mut log = r#"(?<host>.*?) (?<clock>\{".*\})\n(?<event>.*)"#.to_owned();
+    fields.iter().for_each(|(name, _)| _ = write!(log, r"\n[^=\n]*(?:=(?<{name}>.*))?"));
+    log += "\n\n";
     for (chain, (_, events)) in projection.chains.iter().enumerate() {
         for (before, &event) in (0..).zip(events) {
             let entries = keys
@@ -38,6 +49,12 @@ pub fn reduced_log(run: &Run, events: &[EventId], budget: &Budget) -> Result<Str
                 clock.join(", "),
                 one_line(run.events.get(event).unwrap_or_default())
             );
+            for (name, column) in &fields {
+                _ = match column.get(event) {
+                    Some(value) => writeln!(log, "{name}={}", one_line(value)),
+                    None => writeln!(log, "{name}"),
+                };
+            }
         }
     }
     Ok(log)

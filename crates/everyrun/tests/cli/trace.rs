@@ -137,6 +137,19 @@ fn a_repeated_operator_keeps_the_witness() {
 }
 
 #[test]
+fn the_reduced_log_keeps_the_fields_that_are_read() {
+    let folder = Folder::new();
+    let log = [
+        json!({"process": "a", "event": "w", "row": {"v": "x=5"}}),
+        json!({"process": "a", "event": "done"}),
+    ];
+    folder.write("run.jsonl", format!("{}\n{}\n", log[0], log[1]));
+    let formula = r#"-f 'possibly (seen("a", "done") and value("a", row.v) == "x=5")'"#;
+    folder.json(&format!("trace run.jsonl {formula} --slice-out small.log"), 0);
+    folder.json(&format!("trace small.log {formula}"), 0);
+}
+
+#[test]
 fn the_reduced_log_gives_the_same_verdict() {
     let folder = Folder::new();
     folder.json(&format!("trace leases.jsonl -f {EXCLUSION} --slice-out small.log"), 1);
