@@ -436,6 +436,14 @@ impl<'a, 'm> Binder<'a, 'm> {
             (None, Some(spans)) if term == Term::Active => Some(&spans.names),
             (None, _) => Some(&run.events),
         };
+        if let Some((one, two)) = column.filter(|_| term == Term::Value).and_then(terms::lookalikes)
+        {
+            let message =
+                format!("this field has `{one}` and `{two}`, which are equal only as numbers");
+            return Err(
+                Error::new(span, message).with_help("to compare ids, write `FIELD: x` in a term")
+            );
+        }
         let mut matchers = Vec::new();
         for pattern in patterns {
             let matcher = self.index.matcher(column, &self.text(pattern)).map_err(|error| {

@@ -78,6 +78,18 @@ pub fn number(text: &str) -> Option<Number> {
         .filter(|it| it.unsigned_abs() < LARGEST as u128)
 }
 
+/// Two texts of a column that are equal as numbers, but may be distinct ids, as `12e3` and `12000`.
+pub fn lookalikes(column: &Column) -> Option<(&str, &str)> {
+    let is_odd = |text: &&str| {
+        (text.contains(['e', 'E']) || text.len() > 1 && text.starts_with('0'))
+            && text.bytes().all(|it| it.is_ascii_hexdigit())
+    };
+    let odd: FxHashMap<_, _> =
+        column.texts().filter(is_odd).filter_map(|text| Some((number(text)?, text))).collect();
+    let mut texts = column.texts().take_while(|_| !odd.is_empty());
+    texts.find_map(|text| Some((*odd.get(&number(text)?).filter(|it| **it != text)?, text)))
+}
+
 /// Finds a run's events by what they say, remembering what it has looked up.
 pub struct Index<'a> {
     pub run: &'a Run,

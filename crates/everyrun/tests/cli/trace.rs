@@ -150,6 +150,17 @@ fn the_reduced_log_keeps_the_fields_that_are_read() {
 }
 
 #[test]
+fn ids_that_look_like_one_number_are_not_taken_as_equal() {
+    let folder = Folder::new();
+    for (ids, code) in [(["12e3", "12000"], 2), (["007", "7"], 2), (["12e3", "12e3"], 0)] {
+        let event = |process, id| json!({"process": process, "event": "w", "id": id});
+        folder.write("run.jsonl", format!("{}\n{}\n", event("a", ids[0]), event("b", ids[1])));
+        let formula = r#"definitely (seen("a", "w") and value("a", id) == value("b", id))"#;
+        folder.json(&format!("trace run.jsonl -f '{formula}'"), code);
+    }
+}
+
+#[test]
 fn the_reduced_log_gives_the_same_verdict() {
     let folder = Folder::new();
     folder.json(&format!("trace leases.jsonl -f {EXCLUSION} --slice-out small.log"), 1);
