@@ -14,6 +14,10 @@ pub(crate) enum Op {
     Reenter,
     /// Undoes a [`Op::Reenter`].
     Leave,
+    /// The same three for a reader of a reader-writer lock. Readers are taken as they are written.
+    RequestShared,
+    AcquireShared,
+    ReleaseShared,
     Read,
     Write,
     Fork,
@@ -22,6 +26,12 @@ pub(crate) enum Op {
     Join,
     Wait,
     Notify,
+}
+
+impl Op {
+    pub fn is_shared(self) -> bool {
+        matches!(self, Self::RequestShared | Self::AcquireShared | Self::ReleaseShared)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -33,6 +43,8 @@ pub(crate) struct Event {
     pub line: u32,
     /// Whether it is missing from the file.
     pub implied: bool,
+    /// Whether it is an acquire that would have failed rather than blocked.
+    pub tried: bool,
 }
 
 /// The names behind the numbers. Conditions are numbered with the locks.

@@ -1,6 +1,8 @@
-//! Predicts deadlocks from a trace of lock operations.
+//! Finds deadlocks that a run of a program could have had.
 //!
-//! The method is sync-preserving prediction (Tunç, Mathur, Pavlogiannis and Viswanathan, PLDI
+//! [`order`] looks for lock-order cycles as a run unfolds, and `goodlock` feeds it a trace.
+//!
+//! The rest predicts deadlocks from a whole trace. The method is sync-preserving prediction (Tunç, Mathur, Pavlogiannis and Viswanathan, PLDI
 //! 2023). `read` parses the trace and `repair` makes it a legal run. `graph` groups the attempts
 //! to take a lock, `search` looks for cycles among the groups, and `closure` decides whether the
 //! attempts of a cycle can be pending at once. `verify` replays the schedule; `tell` words it.
@@ -9,7 +11,9 @@ mod clocks;
 mod closure;
 mod eras;
 mod event;
+mod goodlock;
 mod graph;
+pub mod order;
 mod read;
 mod repair;
 mod search;
@@ -76,5 +80,12 @@ impl Trace {
             }
         }
         tell::property(self, &found, ended)
+    }
+
+    /// The property named `lock-order`: that the trace has no cycle as [`order`] defines it.
+    pub fn lock_order(&self, budget: &Budget) -> Property {
+        let mut found = Vec::new();
+        let ended = goodlock::cycles(self, budget, &mut found);
+        tell::lock_order(self, &found, ended)
     }
 }

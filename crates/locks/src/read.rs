@@ -10,12 +10,17 @@ const FORM: &str = "write each event as `thread|operation(operand)|location`, as
 
 /// Those without an [`Op`] order nothing: recorders write `begin` before a thread's fork, and go
 /// on after its `end`.
-const OPERATIONS: [(&str, Option<Op>); 14] = [
+const OPERATIONS: [(&str, Option<Op>); 19] = [
     ("r", Some(Op::Read)),
     ("w", Some(Op::Write)),
     ("req", Some(Op::Request)),
     ("acq", Some(Op::Acquire)),
     ("rel", Some(Op::Release)),
+    ("tryacq", Some(Op::Acquire)),
+    ("rreq", Some(Op::RequestShared)),
+    ("racq", Some(Op::AcquireShared)),
+    ("rrel", Some(Op::ReleaseShared)),
+    ("tryracq", Some(Op::AcquireShared)),
     ("fork", Some(Op::Fork)),
     ("join", Some(Op::Join)),
     ("wait", Some(Op::Wait)),
@@ -46,7 +51,7 @@ pub(crate) fn log(source: &Source) -> Result<Log, Diagnostic> {
             continue;
         }
         let unfinished = || line + 1 == source.lines() && text.matches('|').count() < 2;
-        let (name, op, operand) = match fields(text) {
+        let (name, word, op, operand) = match fields(text) {
             Ok(fields) => fields,
             Err(_) if events > 0 && unfinished() => {
                 let message = "the last line is cut short, and was skipped".into();
@@ -75,7 +80,8 @@ pub(crate) fn log(source: &Source) -> Result<Log, Diagnostic> {
             let help = "name the other thread in the brackets";
             return Err(diagnostic(source.place_of(line, operand), message, help));
         }
-        records.push(Event { op, thread, target, line, implied: false });
+        let tried = word.starts_with("try");
+        records.push(Event { op, thread, target, line, implied: false, tried });
     }
     if events == 0 {
         return Err(Diagnostic::new(format!("{} has no events", source.name)).with_help(FORM));
@@ -122,8 +128,8 @@ struct Flaw<'a> {
     help: String,
 }
 
-/// The thread, operation and operand of a line.
-fn fields(text: &str) -> Result<(&str, Option<Op>, &str), Flaw<'_>> {
+/// The thread of a line, its operation as written and as understood, and its operand.
+fn fields(text: &str) -> Result<(&str, &str, Option<Op>, &str), Flaw<'_>> {
     let flaw = |part, message: &str| Flaw { part, message: message.into(), help: FORM.into() };
     let (thread, rest) = text.split_once('|').ok_or_else(|| flaw(text, "this line has no `|`"))?;
     let thread = thread.trim_end();
@@ -150,5 +156,5 @@ fn fields(text: &str) -> Result<(&str, Option<Op>, &str), Flaw<'_>> {
     if op.is_some() && operand.is_empty() {
         return Err(flaw(call, &format!("`{word}` needs an operand")));
     }
-    Ok((thread, op, operand))
+    Ok((thread, word, op, operand))
 }

@@ -124,7 +124,7 @@ impl Repair {
         self.go_on(thread);
         self.take_owed(event);
         match event.op {
-            Op::Request => self.threads[thread as usize].request = Some(event),
+            Op::Request | Op::RequestShared => self.threads[thread as usize].request = Some(event),
             Op::Acquire => self.acquire(event),
             Op::Release => self.release(event),
             Op::Fork => {
@@ -182,7 +182,13 @@ impl Repair {
 
     fn take_owed(&mut self, before: Event) {
         for lock in std::mem::take(&mut self.threads[before.thread as usize].owed) {
-            self.take(Event { op: Op::Acquire, target: lock, implied: true, ..before });
+            self.take(Event {
+                op: Op::Acquire,
+                target: lock,
+                implied: true,
+                tried: false,
+                ..before
+            });
         }
     }
 
@@ -202,9 +208,13 @@ impl Repair {
             self.early.extend(thread.deferred);
             if let Some(event) = thread.deferred.or(thread.request)
                 && thread.owed.is_empty()
-                && self.holders[event.target as usize] != event.thread
+                && !event.tried
             {
-                self.run.push(Event { op: Op::Request, ..event });
+                if event.op == Op::RequestShared {
+                    self.run.push(event);
+                } else if self.holders[event.target as usize] != event.thread {
+                    self.run.push(Event { op: Op::Request, ..event });
+                }
             }
         }
     }

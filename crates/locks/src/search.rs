@@ -14,9 +14,9 @@ use crate::event::Op;
 use crate::graph::{Edge, Graph};
 use crate::sections::Sections;
 
-const MOST_DEADLOCKS: usize = 8;
+pub(crate) const MOST_DEADLOCKS: usize = 8;
 /// How many more edges are tried once the verdict is settled.
-const PATIENCE: usize = 200_000;
+pub(crate) const PATIENCE: usize = 200_000;
 /// How many choices of program locations are tried for one cycle.
 const MOST_VARIANTS: usize = 64;
 
@@ -37,7 +37,8 @@ pub(crate) fn deadlocks(
     let lease = budget.lease();
     let sections = Sections::new(trace, &lease)?;
     let asking = (0..).zip(&trace.run).filter(|(_, e)| matches!(e.op, Op::Acquire | Op::Request));
-    let attempts: Vec<_> = asking.filter(|(_, event)| !event.implied).map(|(at, _)| at).collect();
+    let attempts: Vec<_> =
+        asking.filter(|(_, e)| !e.implied && !e.tried).map(|(at, _)| at).collect();
     let suspects = Graph::new(trace, &sections, &[&attempts], budget, &budget.lease())?.suspects();
     if suspects.is_empty() {
         return Ok(());

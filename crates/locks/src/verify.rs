@@ -44,7 +44,8 @@ pub(crate) fn replay(run: &[Event], schedule: &[u32], blocked: &[u32]) -> Result
             Op::Reenter | Op::Leave => (holders.get(&target) == Some(&thread), "lacks its lock"),
             Op::Read => (written.get(&target).copied() == need, "sees another write"),
             Op::Start | Op::Join => (need.is_none_or(|need| done[need as usize]), "is too early"),
-            Op::Request => (false, "was never granted"),
+            Op::Request | Op::RequestShared => (false, "was never granted"),
+            Op::AcquireShared | Op::ReleaseShared => (true, ""),
             Op::Write | Op::Fork | Op::Wait | Op::Notify => (true, ""),
         };
         require(legal, at, flaw)?;

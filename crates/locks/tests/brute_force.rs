@@ -142,10 +142,13 @@ fn the_deadlocks_are_those_of_the_reorderings() {
         let mut rng = Rng::with_seed(seed);
         let run = generate(&mut rng);
         let (text, expected) = (text(&run, &mut rng), deadlocks(&run));
-        let property = Trace::read("t", text.as_bytes()).unwrap().predict(&Budget::default());
+        let trace = Trace::read("t", text.as_bytes()).unwrap();
+        let property = trace.predict(&Budget::default());
         let verdict = if expected.is_empty() { Verdict::Holds } else { Verdict::Violated };
         assert_eq!(property.verdict, verdict, "seed {seed}\n{text}");
         assert_eq!(property.witnesses.len(), expected.len().min(8), "seed {seed}\n{text}");
+        let cycles = trace.lock_order(&Budget::default()).verdict;
+        assert!(expected.is_empty() || cycles == Verdict::Violated, "seed {seed}\n{text}");
         for witness in property.witnesses {
             let waiting = witness.failure.unwrap().waiting;
             let locations = waiting.iter().map(|wait| wait.statement.rsplit(' ').next().unwrap());

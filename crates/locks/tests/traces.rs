@@ -24,16 +24,20 @@ fn inversion() -> String {
     nest("A", "l", "m") + &nest("B", "m", "l")
 }
 
+/// The steps of its only witness, and then the waits.
+fn told(property: &Property) -> Vec<String> {
+    let [witness] = &property.witnesses[..] else { panic!("one deadlock") };
+    let steps = witness.steps.iter().map(|step| &step.action);
+    steps
+        .chain(&witness.failure.as_ref().unwrap().waiting)
+        .map(|a| format!("{} {} {}", a.place.as_ref().unwrap(), a.process, a.statement))
+        .collect()
+}
+
 #[test]
 fn a_witness_gives_the_schedule_and_what_each_thread_waits_for() {
     let property = predict(&format!("A|fork(B) {}", inversion()));
     assert_eq!((property.name.as_str(), property.verdict), ("deadlock", Verdict::Violated));
-    let [witness] = &property.witnesses[..] else { panic!("one deadlock") };
-    let steps = witness.steps.iter().map(|step| &step.action);
-    let told: Vec<_> = steps
-        .chain(&witness.failure.as_ref().unwrap().waiting)
-        .map(|a| format!("{} {} {}", a.place.as_ref().unwrap(), a.process, a.statement))
-        .collect();
     let expected = [
         "run.std:1:1 A forks B",
         "run.std:2:1 A acquires l at location 1",
@@ -41,7 +45,7 @@ fn a_witness_gives_the_schedule_and_what_each_thread_waits_for() {
         "run.std:3:1 A waits for m (held by B) at location 2",
         "run.std:7:1 B waits for l (held by A) at location 2",
     ];
-    assert_eq!(told, expected);
+    assert_eq!(told(&property), expected);
 }
 
 #[test]
@@ -108,10 +112,12 @@ fn illegal_locking_is_repaired_with_a_warning_and_loses_no_guard() {
 #[test]
 fn a_spent_budget_never_gives_a_proof() {
     let trace = read(&inversion());
-    assert_eq!(trace.predict(&Budget::new(10)).verdict, Verdict::Unknown(Cause::Memory));
-    let budget = Budget::default();
-    budget.stop(Cause::Time);
-    assert_eq!(trace.predict(&budget).verdict, Verdict::Unknown(Cause::Time));
+    for check in [Trace::predict, Trace::lock_order] {
+        assert_eq!(check(&trace, &Budget::new(10)).verdict, Verdict::Unknown(Cause::Memory));
+        let budget = Budget::default();
+        budget.stop(Cause::Time);
+        assert_eq!(check(&trace, &budget).verdict, Verdict::Unknown(Cause::Time));
+    }
 }
 
 #[test]
@@ -150,8 +156,9 @@ fn a_file_may_be_cut_anywhere_after_its_first_event() {
 #[test]
 fn a_cycle_may_have_any_length() {
     let events: String = (0..300).map(|seat| nest(seat, seat, (seat + 1) % 300)).collect();
-    let property = predict(&events);
-    assert_eq!(property.witnesses[0].failure.as_ref().unwrap().waiting.len(), 300);
+    for property in [predict(&events), lock_order(&events)] {
+        assert_eq!(property.witnesses[0].failure.as_ref().unwrap().waiting.len(), 300);
+    }
 }
 
 #[test]
@@ -164,6 +171,7 @@ fn one_early_inversion_among_ordered_locks_does_not_make_the_search_list_their_p
         }
     }
     assert_eq!(predict(&events).verdict, Verdict::Holds);
+    assert_eq!(lock_order(&events).verdict, Verdict::Holds);
 }
 
 #[test]
@@ -182,4 +190,58 @@ fn threads_that_run_in_turn_are_not_compared_in_pairs() {
     };
     let jobs: String = (0..10_000).map(job).collect();
     assert_eq!(predict(&jobs).verdict, Verdict::Holds);
+    assert_eq!(lock_order(&jobs).verdict, Verdict::Holds);
+}
+
+fn lock_order(events: &str) -> Property {
+    read(events).lock_order(&Budget::default())
+}
+
+#[test]
+fn a_lock_order_witness_gives_each_acquisition() {
+    let property = lock_order(&inversion());
+    assert_eq!((property.name.as_str(), property.verdict), ("lock-order", Verdict::Violated));
+    let expected = [
+        "run.std:1:1 A acquires l at location 1",
+        "run.std:5:1 B acquires m at location 1",
+        "run.std:6:1 B waits for l (held by A) at location 2",
+        "run.std:2:1 A waits for m (held by B) at location 2",
+    ];
+    assert_eq!(told(&property), expected);
+}
+
+#[test]
+fn lock_order_heeds_gates_forks_joins_tries_readers_and_waits() {
+    use Verdict::{Holds, Violated};
+    let (a, b) = (nest("A", "l", "m"), nest("B", "m", "l"));
+    let reread = "A|racq(l) A|racq(l) A|rrel(l) A|rrel(l)";
+    for (events, verdict) in [
+        (format!("{a}A|fork(B) {b}"), Holds),
+        (format!("B|acq(g) B|rel(g) {a}A|fork(B) {b}"), Holds),
+        (format!("A|fork(B) {a}{b}"), Violated),
+        (format!("{a}C|join(A) B|join(A) {b}"), Holds),
+        (format!("B|join(A) {a}{b}"), Violated),
+        (format!("{a}A|w(x) B|r(x) {b}"), Violated),
+        (format!("A|acq(g) {a}A|rel(g) B|acq(g) {b}"), Holds),
+        (format!("A|racq(g) {a}A|rrel(g) B|acq(g) {b}"), Holds),
+        (format!("A|racq(g) {a}A|rrel(g) B|racq(g) {b}"), Violated),
+        (format!("{a}{}", nest("A", "m", "l")), Holds),
+        (format!("{a}B|acq(m) B|tryacq(l)"), Holds),
+        (format!("{a}B|tryacq(m) B|acq(l)"), Violated),
+        ("A|acq(l) B|acq(m) A|req(m) B|req(l)".into(), Violated),
+        ("A|acq(l) A|acq(l)".into(), Holds),
+        (format!("{reread} B|racq(l)"), Holds),
+        (format!("{reread} B|acq(l)"), Violated),
+        (format!("{a}B|acq(l) B|acq(m) B|wait(l)"), Violated),
+        (format!("{a}B|acq(l) B|acq(m) B|wait(m)"), Holds),
+        (format!("C|rel(g) {a}"), UNSUPPORTED),
+    ] {
+        assert_eq!(lock_order(&events).verdict, verdict, "{events}");
+    }
+}
+
+#[test]
+fn prediction_lets_no_try_block_and_proves_nothing_of_shared_locks() {
+    assert_eq!(predict(&(nest("A", "l", "m") + "B|acq(m) B|tryacq(l)")).verdict, Verdict::Holds);
+    assert_eq!(predict("A|racq(l) A|rrel(l) B|acq(l) A|rreq(l)").verdict, UNSUPPORTED);
 }
