@@ -5,6 +5,7 @@ mod diagnostic;
 mod model;
 mod outcome;
 mod state;
+pub mod stream;
 pub mod tarjan;
 mod witness;
 

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::stream::Monitored;
 use crate::{Action, Diagnostic, Witness};
 
 /// The answer for one property.
@@ -80,6 +81,8 @@ pub struct Property {
     pub witnesses: Vec<Witness>,
     /// Of several recorded runs, those on which it fails.
     pub failing_runs: Vec<String>,
+    /// Present if the subject is a stream.
+    pub monitored: Option<Monitored>,
 }
 
 impl Property {
@@ -91,6 +94,7 @@ impl Property {
             reason: reason.into(),
             witnesses: Vec::new(),
             failing_runs: Vec::new(),
+            monitored: None,
         }
     }
 

@@ -85,15 +85,9 @@ impl<'a> Parser<'a> {
         rest
     }
 
-    /// An atom that a `let` has rewritten has no finer places than its whole.
-    fn span(&self, start: usize, end: usize) -> Span {
-        let Atom { text, span } = self.atom;
-        if text.len() == span.len() { span.start + start..span.start + end } else { span.clone() }
-    }
-
     fn expected(&mut self, what: &str) -> Error {
         let end = self.rest().chars().next().map_or(0, char::len_utf8) + self.at;
-        Error::new(&self.span(self.at, end), format!("expected {what}")).with_help(
+        Error::new(&self.atom.part(self.at..end), format!("expected {what}")).with_help(
             r#"a condition looks like `seen("server", "commit")` or `count(p, "send") > 2`"#,
         )
     }
@@ -120,7 +114,7 @@ impl<'a> Parser<'a> {
         let (start, form) = (self.at, read(self)?);
         Ok(Expr {
             form,
-            span: self.span(start, self.atom.text[..self.at].trim_end().len().max(start)),
+            span: self.atom.part(start..self.atom.text[..self.at].trim_end().len().max(start)),
         })
     }
 

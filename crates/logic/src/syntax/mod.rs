@@ -27,6 +27,19 @@ pub struct Atom {
     pub span: Span,
 }
 
+impl Atom {
+    /// Where these bytes of its text were written. An atom that a `let` has rewritten has no finer
+    /// places than its whole.
+    pub fn part(&self, bytes: Span) -> Span {
+        let Self { text, span } = self;
+        if text.len() == span.len() {
+            span.start + bytes.start..span.start + bytes.end
+        } else {
+            span.clone()
+        }
+    }
+}
+
 impl fmt::Display for Atom {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.text)

@@ -1,0 +1,327 @@
+//! The data that events carry.
+
+use std::any::Any;
+use std::borrow::Cow;
+use std::cmp::Ordering;
+use std::fmt::{self, Debug, Display};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use serde::{Serialize, Serializer};
+
+/// The most bytes of text that need no allocation.
+const SHORT: usize = 14;
+/// Distinct decimals of so many digits are distinct as `f64`.
+const EXACT_DIGITS: usize = 15;
+
+/// A truth value, a number, a text, or any hashable Rust value.
+///
+/// Text that spells a plain decimal, `true` or `false` is that value, so `"42"`, `42` and `42.0` are
+/// one value however a log writes it. `007` and `12e3` stay text, as they may be ids.
+///
+/// [`Ord`] is an arbitrary order for sorting, in which unequal Rust values may tie. Formulas use
+/// [`Self::compare`].
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Value(Repr);
+
+/// Two words, and canonical: monitors spend most of their time hashing and comparing these.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Repr {
+    Bool(bool),
+    Int(i64),
+    /// The bits of a number that is no `Int`.
+    Float(u64),
+    /// Padded with zeros, and then its length.
+    Short([u8; SHORT + 1]),
+    Long(Arc<Box<str>>),
+    Opaque(Arc<Opaque>),
+}
+
+/// A [`Value`] as arithmetic sees it.
+#[derive(Clone, Copy, Debug)]
+pub enum Number {
+    /// Exact.
+    Int(i128),
+    /// Rounded.
+    Float(f64),
+}
+
+impl Number {
+    /// The nearest `f64`.
+    pub fn rounded(self) -> f64 {
+        match self {
+            Self::Int(it) => it as f64,
+            Self::Float(it) => it,
+        }
+    }
+}
+
+impl Value {
+    /// Any hashable value. Numbers and strings become what [`From`] makes of them, so that the
+    /// constants in a formula can equal them.
+    pub fn of<T: Hash + Eq + Debug + Send + Sync + 'static>(value: T) -> Self {
+        macro_rules! native {
+            ($($kind:ty),*) => {$(
+                if let Some(it) = (&value as &dyn Any).downcast_ref::<$kind>() {
+                    return it.clone().into();
+                }
+            )*};
+        }
+        native!(Self, bool, char, String, &'static str);
+        native!(i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize);
+        let mut hasher = DefaultHasher::new();
+        value.hash(&mut hasher);
+        Self(Repr::Opaque(Arc::new(Opaque { hash: hasher.finish(), value: Box::new(value) })))
+    }
+
+    /// What [`Self::of`] was given, unless that was a number or a string.
+    pub fn downcast_ref<T: Any>(&self) -> Option<&T> {
+        let Repr::Opaque(opaque) = &self.0 else { return None };
+        (&*opaque.value as &dyn Any).downcast_ref()
+    }
+
+    /// Its text, if it is text.
+    pub fn as_str(&self) -> Option<&str> {
+        match &self.0 {
+            Repr::Short(bytes) => str::from_utf8(&bytes[..bytes[SHORT].into()]).ok(),
+            Repr::Long(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The number that it is, or that its text spells in any way.
+    #[inline]
+    pub fn as_number(&self) -> Option<Number> {
+        match self.0 {
+            Repr::Int(it) => Some(Number::Int(it.into())),
+            Repr::Float(bits) => Some(Number::Float(f64::from_bits(bits))),
+            _ => {
+                let text = self.as_str()?;
+                let float = || text.parse().ok().filter(|it: &f64| it.is_finite());
+                text.parse().ok().map(Number::Int).or_else(|| float().map(Number::Float))
+            }
+        }
+    }
+
+    /// Whether a field with this value counts as true: all do but `false`, 0 and the empty text.
+    #[inline]
+    pub fn is_true(&self) -> bool {
+        !matches!(self.0, Repr::Bool(false) | Repr::Int(0) | Repr::Short([.., 0]))
+    }
+
+    /// Orders two numbers by size, or two other texts by their characters.
+    pub fn compare(&self, other: &Self) -> Option<Ordering> {
+        match (self.as_number(), other.as_number()) {
+            (Some(Number::Int(a)), Some(Number::Int(b))) => Some(a.cmp(&b)),
+            (Some(a), Some(b)) => a.rounded().partial_cmp(&b.rounded()),
+            (None, None) => Some(self.as_str()?.cmp(other.as_str()?)),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    fn text(text: &str) -> Self {
+        if text.len() > SHORT {
+            return Self(Repr::Long(Arc::new(text.into())));
+        }
+        let mut bytes = [0; SHORT + 1];
+        bytes[..text.len()].copy_from_slice(text.as_bytes());
+        bytes[SHORT] = text.len() as u8;
+        Self(Repr::Short(bytes))
+    }
+
+    /// The number, if `text` is digits with no needless leading zero, and perhaps a short fraction.
+    #[inline]
+    fn decimal(text: &str) -> Option<Self> {
+        let unsigned = text.strip_prefix('-').unwrap_or(text).as_bytes();
+        let whole = unsigned.iter().take_while(|it| it.is_ascii_digit()).count();
+        match unsigned.split_at(whole) {
+            ([] | [b'0', _, ..], _) => None,
+            (_, []) => text.parse().ok().map(|it| Self(Repr::Int(it))),
+            (_, [b'.', fraction @ ..]) if !fraction.is_empty() => {
+                let digits =
+                    whole + fraction.iter().rposition(|&it| it != b'0').map_or(0, |it| it + 1);
+                if digits == whole {
+                    return Self::decimal(&text[..text.len() - fraction.len() - 1]);
+                }
+                let number =
+                    text.parse::<f64>().ok().filter(|_| fraction.iter().all(u8::is_ascii_digit))?;
+                (digits <= EXACT_DIGITS || number.to_string() == text).then(|| number.into())
+            }
+            _ => None,
+        }
+    }
+}
+
+impl From<&str> for Value {
+    #[inline]
+    fn from(text: &str) -> Self {
+        match text {
+            "true" | "True" | "TRUE" => true.into(),
+            "false" | "False" | "FALSE" => false.into(),
+            _ => Self::decimal(text).unwrap_or_else(|| Self::text(text)),
+        }
+    }
+}
+
+impl From<bool> for Value {
+    #[inline]
+    fn from(value: bool) -> Self {
+        Self(Repr::Bool(value))
+    }
+}
+
+impl From<f64> for Value {
+    fn from(number: f64) -> Self {
+        let is_int = number.fract() == 0.0 && number.abs() < i64::MAX as f64;
+        Self(match is_int {
+            true => Repr::Int(number as i64),
+            false => Repr::Float(if number.is_nan() { f64::NAN } else { number }.to_bits()),
+        })
+    }
+}
+
+macro_rules! from_integers {
+    ($($kind:ty),*) => {$(
+        impl From<$kind> for Value {
+            #[inline]
+            fn from(number: $kind) -> Self {
+                i64::try_from(number).map_or_else(|_| Self::text(&number.to_string()), |it| Self(Repr::Int(it)))
+            }
+        }
+    )*};
+}
+from_integers!(i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize);
+
+macro_rules! from_spelling {
+    ($($kind:ty => |$it:ident| $text:expr),*) => {$(
+        impl From<$kind> for Value {
+            fn from($it: $kind) -> Self {
+                Self::from(&*$text)
+            }
+        }
+    )*};
+}
+from_spelling!(String => |it| it, &String => |it| *it, Cow<'_, str> => |it| it);
+from_spelling!(char => |it| it.to_string(), f32 => |it| it.to_string());
+
+impl From<&Self> for Value {
+    fn from(value: &Self) -> Self {
+        value.clone()
+    }
+}
+
+impl Hash for Value {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match &self.0 {
+            Repr::Bool(it) => state.write_u64((*it).into()),
+            Repr::Int(it) => state.write_u64(it.cast_unsigned()),
+            Repr::Float(bits) => state.write_u64(*bits),
+            Repr::Short(bytes) => state.write(bytes),
+            Repr::Long(text) => state.write(text.as_bytes()),
+            Repr::Opaque(opaque) => state.write_u64(opaque.hash),
+        }
+    }
+}
+
+/// Text is bare.
+impl Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Repr::Bool(it) => write!(f, "{it}"),
+            Repr::Int(it) => write!(f, "{it}"),
+            Repr::Float(bits) => write!(f, "{}", f64::from_bits(*bits)),
+            Repr::Short(_) | Repr::Long(_) => f.write_str(self.as_str().unwrap_or_default()),
+            Repr::Opaque(opaque) => write!(f, "{:?}", opaque.value),
+        }
+    }
+}
+
+/// Text is quoted, as in a formula.
+impl Debug for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.as_str() {
+            Some(text) => write!(f, "{text:?}"),
+            None => write!(f, "{self}"),
+        }
+    }
+}
+
+impl Serialize for Value {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Repr::Bool(it) => serializer.serialize_bool(it),
+            Repr::Int(it) => serializer.serialize_i64(it),
+            Repr::Float(bits) => serializer.serialize_f64(f64::from_bits(bits)),
+            _ => serializer.collect_str(self),
+        }
+    }
+}
+
+struct Opaque {
+    hash: u64,
+    value: Box<dyn Key>,
+}
+
+trait Key: Any + Debug + Send + Sync {
+    fn equals(&self, other: &dyn Any) -> bool;
+}
+
+impl<T: Eq + Debug + Send + Sync + 'static> Key for T {
+    fn equals(&self, other: &dyn Any) -> bool {
+        other.downcast_ref() == Some(self)
+    }
+}
+
+impl PartialEq for Opaque {
+    fn eq(&self, other: &Self) -> bool {
+        self.hash == other.hash && (*self.value).equals(&*other.value)
+    }
+}
+
+impl Eq for Opaque {}
+
+impl PartialOrd for Opaque {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Opaque {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.hash.cmp(&other.hash)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_number_is_one_value_however_it_is_spelt() {
+        for spelling in [Value::from("42"), "42.00".into(), 42.0.into(), Value::of(42u8)] {
+            assert_eq!(spelling, Value::from(42));
+        }
+        assert_eq!(Value::from("0.10"), Value::from(0.1));
+        assert_eq!(Value::from("0.30000000000000004"), Value::from(0.1 + 0.2));
+        assert_eq!(Value::from(u64::MAX), Value::from("18446744073709551615"));
+        assert_eq!(size_of::<Option<Value>>(), 16);
+    }
+
+    #[test]
+    fn ids_that_are_equal_only_as_numbers_differ() {
+        let close = ("1700000000.123456781", "1700000000.123456782");
+        for (a, b) in [("007", "7"), ("12e3", "12000"), ("1.5e3", "1500"), ("+1", "1"), close] {
+            assert_ne!(Value::from(a), Value::from(b));
+            assert_eq!(Value::from(a).compare(&b.into()), Some(Ordering::Equal));
+        }
+    }
+
+    #[test]
+    fn rust_values_are_equal_by_type_and_content() {
+        assert_eq!(Value::of((1, 'a')), Value::of((1, 'a')));
+        assert_ne!(Value::of((1u32,)), Value::of((1i32,)));
+        assert_eq!(Value::of(Some(3)).downcast_ref(), Some(&Some(3)));
+    }
+}
