@@ -1,0 +1,1 @@
+//! Predicts deadlocks from a trace of lock operations.
