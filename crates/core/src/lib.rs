@@ -12,7 +12,7 @@ mod witness;
 pub use budget::{Budget, Lease};
 pub use diagnostic::{Diagnostic, Note, Place, nearest};
 pub use model::{Fault, FaultKind, Label, Model, Path, Successors};
-pub use outcome::{Cause, Outcome, Property, Recorded, Stats, Summary, Verdict};
+pub use outcome::{Cause, Outcome, Property, Recorded, Stats, Streamed, Summary, Verdict};
 pub use state::{StateList, state_words};
 pub use witness::{
     Action, Change, Failure, Message, StateGraph, Step, Value, Witness, WitnessKind,

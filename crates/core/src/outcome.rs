@@ -168,6 +168,15 @@ pub struct Recorded {
     pub summary: Option<Summary>,
 }
 
+/// How much of a stream was read.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Streamed {
+    /// Its steps.
+    pub events: u64,
+    /// The lines that were malformed, or that no expression matched.
+    pub skipped_lines: u64,
+}
+
 /// An overview of recorded runs.
 #[derive(Clone, Debug, Serialize)]
 pub struct Summary {
@@ -192,6 +201,8 @@ pub struct Outcome {
     pub stats: Stats,
     /// Present if the subject was recorded.
     pub recorded: Option<Recorded>,
+    /// Present if the subject was a stream.
+    pub streamed: Option<Streamed>,
 }
 
 impl Outcome {

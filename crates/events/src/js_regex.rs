@@ -12,7 +12,7 @@ const SPACE: &str =
 const DOT: &str = r"[^\n\r\x{2028}\x{2029}]";
 
 /// Compiles an expression as JavaScript does with the `m` flag. Only named groups capture.
-pub(crate) fn compile(pattern: &str) -> Result<Regex, Diagnostic> {
+pub fn compile(pattern: &str) -> Result<Regex, Diagnostic> {
     let refuse = |reason: &str| {
         Diagnostic::new(format!("the expression {} cannot be used: {reason}", quoted(pattern)))
             .with_help("write it as for JavaScript, without look-around or back-references")

@@ -21,6 +21,38 @@ pub(crate) fn pick<'a>(
     Picker { prefix: "", paths, values }.read(object)
 }
 
+/// Sets each of `values` to the JSON at its dotted path in an object that has no vector clock.
+#[inline]
+pub fn pick_any<'a>(
+    object: &'a str,
+    paths: &[&str],
+    values: &mut [Option<&'a str>],
+) -> serde_json::Result<()> {
+    values.fill(None);
+    let mut picker = Picker { prefix: "", paths, values };
+    match plain::members(object, |key, cursor| picker.member(key, cursor.value()?).ok()) {
+        Some(()) => Ok(()),
+        None => pick(object, paths, values),
+    }
+}
+
+/// Calls `visit` with each element of an array, as it is written.
+#[inline]
+pub fn elements<'a>(array: &'a str, mut visit: impl FnMut(&'a str)) -> serde_json::Result<()> {
+    let mut visited = 0;
+    let whole = plain::elements(array, |element| {
+        visited += 1;
+        visit(element);
+    });
+    if whole.is_none() {
+        serde_json::from_str::<Vec<&RawValue>>(array)?
+            .iter()
+            .skip(visited)
+            .for_each(|it| visit(it.get()));
+    }
+    Ok(())
+}
+
 /// As [`pick`], but faster, and it may decline. The result stands only if the clock, which is most of
 /// a record and is not worth reading twice, then proves to be well formed.
 pub(crate) fn pick_quickly<'a>(
@@ -122,7 +154,7 @@ impl<'a> Visitor<'a> for Key {
 
 /// What a string says, or any other valid JSON as it is written.
 #[inline]
-pub(crate) fn as_text(value: &str) -> Cow<'_, str> {
+pub fn as_text(value: &str) -> Cow<'_, str> {
     match value.strip_prefix('"').and_then(|it| it.strip_suffix('"')) {
         // Half of a surrogate pair is no character, so a string with one stays as it is written.
         Some(inner) if inner.bytes().any(|it| it == b'\\') => {
@@ -146,7 +178,7 @@ pub(crate) fn list_paths(object: &str, prefix: &str, depth: u32, paths: &mut BTr
 }
 
 /// What the parser objects to, without its position, which is within a piece of the file.
-pub(crate) fn complaint(error: &serde_json::Error) -> String {
+pub fn complaint(error: &serde_json::Error) -> String {
     let whole = error.to_string();
     whole.rsplit_once(" at line ").map_or(&*whole, |it| it.0).to_owned()
 }

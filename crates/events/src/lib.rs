@@ -21,6 +21,13 @@ mod shiviz;
 mod spans;
 mod text;
 
+/// Parts of the line formats, for a reader that takes one line at a time.
+pub mod line {
+    pub use crate::js_regex::compile as compile_regex;
+    pub use crate::json_paths::{as_text, complaint, elements, pick_any};
+    pub use crate::text::quoted;
+}
+
 pub use column::Column;
 pub use options::{Format, Options};
 pub use order::{ChainId, Cycle, EventId, Order};

@@ -1,5 +1,5 @@
 //! A short cut through the JSON that nearly every log is made of: strings without escapes, small
-//! whole numbers, and objects of them. It accepts only valid JSON and reports no errors. Whatever
+//! whole numbers, truth values, and arrays and objects of them. It accepts only valid JSON and reports no errors. Whatever
 //! it declines goes to `serde_json`, which has the last word.
 
 use serde::Deserialize;
@@ -22,15 +22,20 @@ pub(crate) fn members<'a>(
         cursor.expect(b'"')?;
         let key = cursor.rest_of_string()?;
         cursor.expect(b':')?;
-        while cursor.peek()? == b' ' {
-            cursor.at += 1;
-        }
+        cursor.skip_spaces();
         member(key, &mut cursor)?;
         if cursor.expect(b',').is_none() {
             cursor.expect(b'}')?;
             return (cursor.at == json.len()).then_some(());
         }
     }
+}
+
+/// Calls `visit` with each element of an array.
+#[inline]
+pub(crate) fn elements<'a>(json: &'a str, visit: impl FnMut(&'a str)) -> Option<()> {
+    let mut cursor = Cursor { json, at: 0 };
+    cursor.array(visit, Cursor::value).filter(|()| cursor.at == json.len())
 }
 
 impl<'a> Cursor<'a> {
@@ -72,16 +77,53 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    #[inline]
+    fn skip_spaces(&mut self) {
+        while self.peek() == Some(b' ') {
+            self.at += 1;
+        }
+    }
+
+    #[inline]
+    fn array(
+        &mut self,
+        mut visit: impl FnMut(&'a str),
+        element: impl Fn(&mut Self) -> Option<&'a str>,
+    ) -> Option<()> {
+        self.expect(b'[')?;
+        loop {
+            self.skip_spaces();
+            visit(element(self)?);
+            if self.expect(b',').is_none() {
+                return self.expect(b']');
+            }
+        }
+    }
+
+    #[inline]
+    fn scalar(&mut self) -> Option<&'a str> {
+        let start = self.at;
+        let mut word =
+            |word: &str| self.json[start..].starts_with(word).then(|| self.at += word.len());
+        match self.json.as_bytes().get(start)? {
+            b't' => word("true")?,
+            b'f' => word("false")?,
+            b'"' => _ = self.expect(b'"').and_then(|()| self.rest_of_string())?,
+            _ => _ = self.count().filter(|_| matches!(self.peek(), Some(b',' | b'}' | b']')))?,
+        }
+        self.json.get(start..self.at)
+    }
+
     /// Any value, as it is written.
     #[inline]
     pub fn value(&mut self) -> Option<&'a str> {
         let start = self.at;
-        let is_plain = match self.peek()? {
-            b'"' => self.expect(b'"').and_then(|()| self.rest_of_string()).is_some(),
-            _ => self.count().is_some() && matches!(self.peek()?, b',' | b'}'),
+        let plain = match self.peek()? {
+            b'[' => self.array(|_| {}, Self::scalar).and_then(|()| self.json.get(start..self.at)),
+            _ => self.scalar(),
         };
-        if is_plain {
-            return self.json.get(start..self.at);
+        if plain.is_some() {
+            return plain;
         }
         let mut reader = serde_json::Deserializer::from_str(&self.json[start..]);
         let value = <&RawValue>::deserialize(&mut reader).ok()?.get();
@@ -116,11 +158,12 @@ mod tests {
         let samples = [
             r#"{"a":"é", "b" : 10,"c":[1,{"d":"}"}],"e":"x\"y","f":-1.5e3,"g":null}"#,
             r#"{"a":0, "b":18446744073709551615,"c":907}"#,
+            r#"{"a":[0, "b",true],"c":false,"d":[ 19 ,[]]}"#,
         ];
         let alphabet: Vec<char> = "{}[]\",:\\ \t019.e-é".chars().collect();
         let (mut random, mut accepted) = (fastrand::Rng::with_seed(1), [0, 0]);
         for round in 0..40_000 {
-            let mut chars: Vec<char> = samples[round % 2].chars().collect();
+            let mut chars: Vec<char> = samples[round % 3].chars().collect();
             for _ in 0..random.usize(..4) {
                 let (at, new) = (random.usize(..chars.len()), random.choice(alphabet.iter()));
                 chars.splice(at..at + random.usize(..2), new.copied().filter(|_| random.bool()));

@@ -74,7 +74,7 @@ pub(crate) fn next_line(text: &str, offset: usize) -> usize {
 }
 
 /// The user's text in backticks, cut to a length that suits a message.
-pub(crate) fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     let shown = &text[..text.floor_char_boundary(60)];
     let more = if shown.len() < text.len() { "…" } else { "" };
     format!("`{}{more}`", shown.replace('\n', "\\n"))

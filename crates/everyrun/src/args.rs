@@ -28,6 +28,8 @@ pub enum Command {
     Check(Check),
     /// Does every ordering of this recorded run satisfy them?
     Trace(crate::trace::Args),
+    /// Does the run that is happening satisfy them?
+    Monitor(crate::monitor::Args),
     /// Show one run of a model, picked at random or by hand
     Simulate(Simulate),
     /// Show a saved run
@@ -161,6 +163,11 @@ pub struct Replay {
     /// Print only what the model prints
     #[arg(long, conflicts_with = "json")]
     pub output_only: bool,
+}
+
+pub fn role_and_path(text: &str) -> Result<(String, String), &'static str> {
+    let (role, path) = text.split_once('=').ok_or("write it as in process=host.name")?;
+    Ok((role.trim().to_owned(), path.trim().to_owned()))
 }
 
 fn cause() -> impl TypedValueParser<Value = Cause> {

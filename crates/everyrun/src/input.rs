@@ -1,6 +1,5 @@
 //! Reading the user's files.
 
-use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -13,12 +12,15 @@ use crate::{Errors, Result};
 
 /// The contents of a file, decompressed if its extension says so.
 pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>, Diagnostic> {
+    read_all(open(path).map_err(|error| unreadable(path, &error))?, path, limit)
+}
+
+/// The rest of what was opened as `path`.
+pub fn read_all(reader: impl Read, path: &Path, limit: usize) -> Result<Vec<u8>, Diagnostic> {
     let mut bytes =
         Vec::with_capacity(path.metadata().map_or(0, |it| limit.min(it.len() as usize) + 1));
-    let read = open(path).and_then(|reader| reader.take(limit as u64 + 1).read_to_end(&mut bytes));
-    match read
-        .map_err(|error| Diagnostic::new(format!("cannot read {}: {error}", path.display())))?
-    {
+    let read = reader.take(limit as u64 + 1).read_to_end(&mut bytes);
+    match read.map_err(|error| unreadable(path, &error))? {
         length if length <= limit => Ok(bytes),
         _ => Err(Diagnostic::new(format!(
             "{} is over the limit of {} MiB",
@@ -28,14 +30,36 @@ pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>, Diagnostic> {
     }
 }
 
-fn open(path: &Path) -> io::Result<Box<dyn Read>> {
+pub fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
+    Diagnostic::new(format!("cannot read {}: {error}", path.display()))
+}
+
+/// A file, decompressed if its extension says so.
+pub fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
     let file = File::open(path)?;
-    Ok(match path.extension().map(OsStr::to_ascii_lowercase).as_deref().and_then(OsStr::to_str) {
+    Ok(match last_extension(path).as_deref() {
         Some("gz") => Box::new(flate2::read::MultiGzDecoder::new(file)),
         Some("xz") => Box::new(liblzma::read::XzDecoder::new_multi_decoder(file)),
         Some("zst") => Box::new(zstd::Decoder::new(file)?),
         _ => Box::new(file),
     })
+}
+
+pub fn is_compressed(path: &Path) -> bool {
+    matches!(last_extension(path).as_deref(), Some("gz" | "xz" | "zst"))
+}
+
+/// The extension that says what a file holds, in lower case.
+pub fn extension(path: &Path) -> Option<String> {
+    if is_compressed(path) {
+        last_extension(&path.with_extension(""))
+    } else {
+        last_extension(path)
+    }
+}
+
+fn last_extension(path: &Path) -> Option<String> {
+    Some(path.extension()?.to_str()?.to_ascii_lowercase())
 }
 
 impl Model {

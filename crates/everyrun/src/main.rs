@@ -4,6 +4,8 @@ mod args;
 mod check;
 mod formula;
 mod input;
+mod locks;
+mod monitor;
 mod output;
 mod play;
 mod select;
@@ -74,6 +76,7 @@ fn run(cli: &Cli) -> Result<Exit> {
     pool.install(|| match &cli.command {
         Command::Check(args) => check::check(args, cli.json, &watch),
         Command::Trace(args) => trace::trace(args, cli.json, &watch),
+        Command::Monitor(args) => monitor::monitor(args, cli.json, &watch),
         Command::Simulate(args) => play::simulate(args, cli.json, &watch),
         Command::Formula(args) => formula::formula(args, cli.json),
         Command::Replay(args) => play::replay(args, cli.json, &watch),

@@ -25,14 +25,18 @@ pub fn conclude(
         print(&report::outcome(outcome, file, watch.elapsed()))?;
     }
     notify(&report::errors(unsaved.as_slice()));
+    Ok(if unsaved.is_some() { Exit::BadInput } else { exit(outcome, allowed) })
+}
+
+/// The exit code, where `unknown` is fine for the `allowed` causes.
+pub fn exit(outcome: &Outcome, allowed: &[Cause]) -> Exit {
     let is_doubtful =
         |it: &Property| matches!(it.verdict, Verdict::Unknown(cause) if !allowed.contains(&cause));
-    Ok(match outcome.verdict() {
-        _ if unsaved.is_some() => Exit::BadInput,
+    match outcome.verdict() {
         Verdict::Violated => Exit::Violated,
         _ if outcome.properties.iter().any(is_doubtful) => Exit::Unknown,
         _ => Exit::Success,
-    })
+    }
 }
 
 /// Prints styled text as a result. Returns whether anyone still reads it.

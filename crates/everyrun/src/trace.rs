@@ -1,7 +1,7 @@
 //! `everyrun trace`.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::ValueEnum;
 use everyrun_core::{Budget, Cause, Diagnostic, Outcome, Property, Recorded, Verdict};
@@ -9,9 +9,9 @@ use everyrun_events::{self as events, EventId, Run, Source, SpanOrder};
 use everyrun_report as report;
 use everyrun_trace::{Query, Settings};
 
-use crate::args::Selection;
+use crate::args::{Selection, role_and_path};
 use crate::watch::Watch;
-use crate::{Exit, Result, input, output, witnesses};
+use crate::{Exit, Result, input, locks, output, witnesses};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -75,18 +75,6 @@ enum Order {
     Service,
 }
 
-fn role_and_path(text: &str) -> Result<(String, String), &'static str> {
-    let (role, path) = text.split_once('=').ok_or("write it as in process=host.name")?;
-    Ok((role.trim().to_owned(), path.trim().to_owned()))
-}
-
-/// Whether its name ends in `.std`, or in that and one more extension.
-fn is_lock_trace(path: &Path) -> bool {
-    [path, &path.with_extension("")]
-        .iter()
-        .any(|it| it.extension().is_some_and(|it| it.eq_ignore_ascii_case("std")))
-}
-
 pub fn trace(args: &Args, json: bool, watch: &Watch) -> Result<Exit> {
     for output in args.witness.iter().chain(&args.slice_out) {
         args.paths
@@ -110,15 +98,18 @@ pub fn trace(args: &Args, json: bool, watch: &Watch) -> Result<Exit> {
     let sources: Vec<_> =
         files.iter().zip(&contents).map(|(name, bytes)| Source { name, bytes }).collect();
 
-    let (outcome, mut unsaved) =
-        if args.format.map_or(is_lock_trace(&args.paths[0]), |it| it == Format::Locks) {
-            (predict(args, &sources, watch)?, None)
-        } else {
-            let reading = events::read(&sources, &options(args, &queries))?;
-            drop(contents);
-            watch.catch_interrupts();
-            watch.showing_progress(|| check(args, queries, reading, &files, watch))?
-        };
+    let (outcome, mut unsaved) = if args
+        .format
+        .map_or(input::extension(&args.paths[0]).is_some_and(|it| it == "std"), |it| {
+            it == Format::Locks
+        }) {
+        (predict(args, &sources, watch)?, None)
+    } else {
+        let reading = events::read(&sources, &options(args, &queries))?;
+        drop(contents);
+        watch.catch_interrupts();
+        watch.showing_progress(|| check(args, queries, reading, &files, watch))?
+    };
     let shown = outcome
         .properties
         .iter()
@@ -160,30 +151,13 @@ fn options(args: &Args, queries: &[Query]) -> events::Options {
 }
 
 fn predict(args: &Args, sources: &[Source], watch: &Watch) -> Result<Outcome> {
-    let Selection { formulas, spec, .. } = &args.selection;
-    let ([source], true) = (
-        sources,
-        formulas.is_empty() && spec.is_empty() && !args.count && args.slice_out.is_none(),
-    ) else {
+    let ([source], false) = (sources, args.count || args.slice_out.is_some()) else {
         let message = "lock traces are checked one at a time, and only for deadlocks";
         return Err(Diagnostic::new(message)
-            .with_help("give one file, without -f, --spec, --count or --slice-out")
+            .with_help("give one file, without --count or --slice-out")
             .into());
     };
-    args.selection.choose(&["deadlock".to_owned()])?;
-    let trace = everyrun_locks::Trace::read(source.name, source.bytes)?;
-    watch.catch_interrupts();
-    let recorded = Recorded {
-        processes: trace.threads() as u64,
-        events: trace.events() as u64,
-        ..Recorded::default()
-    };
-    Ok(Outcome {
-        properties: vec![trace.predict(&watch.budget)],
-        warnings: trace.warnings().to_vec(),
-        recorded: Some(recorded),
-        ..Outcome::default()
-    })
+    Ok(locks::check(&args.selection, source.name, source.bytes, locks::DEADLOCK, watch)?)
 }
 
 /// Gives the outcome, and why the reduced log could not be written if that is so.

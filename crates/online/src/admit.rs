@@ -4,13 +4,14 @@
 //! value, but not for `x < 5`. Such a test is deferred, and is harmless if the rest of the formula
 //! decides without it, as in `bid(x) -> x < 5`. This is checked by abstract interpretation.
 
+use everyrun_core::Diagnostic;
 use everyrun_logic::Error;
 
-use crate::Relation;
-use crate::compile::Compiled;
+use crate::compile::{Compiled, compile};
 use crate::graph::{Graph, Lit, NodeId, Op};
 use crate::pattern::{Slot, Slots, members};
 use crate::test::{Expr, Test};
+use crate::{Relation, Rule, Timing};
 
 /// What a formula is, at every position, when one variable is fresh.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,7 +23,13 @@ enum Truth {
     RestsOn(NodeId),
 }
 
-pub fn admit(Compiled { graph, heads, atoms, .. }: &Compiled) -> Result<(), Error> {
+/// The compiled form of a rule that can be monitored.
+pub fn admitted(rule: &Rule, timing: Timing) -> Result<Compiled, Diagnostic> {
+    let compiled = compile(&rule.formula, timing).and_then(|it| admit(&it).map(|()| it));
+    compiled.map_err(|error| rule.diagnostic(&error))
+}
+
+fn admit(Compiled { graph, heads, atoms, .. }: &Compiled) -> Result<(), Error> {
     let nodes = graph.reachable(heads.iter().map(|it| it.body));
     let outer = heads.iter().flat_map(|head| members(head.variables).map(|slot| (slot, head.body)));
     let inner = nodes.iter().filter_map(|&it| {

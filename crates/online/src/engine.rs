@@ -6,6 +6,7 @@ use std::time::Duration;
 use everyrun_core::stream::{Owed, Violation};
 use everyrun_core::{Diagnostic, Outcome};
 
+use crate::admit::admitted;
 use crate::history::History;
 use crate::judge::Judge;
 use crate::{Rule, Step, Time};
@@ -94,6 +95,12 @@ impl Engine {
             judges: Vec::new(),
             notices: Vec::new(),
         }
+    }
+
+    /// Fails if one of these could not be installed whatever the timing.
+    pub fn admits(rules: &[Rule]) -> Result<(), Diagnostic> {
+        let lenient = Timing::Numeric(Some(Duration::from_secs(1)));
+        rules.iter().try_for_each(|rule| admitted(rule, lenient).map(drop))
     }
 
     /// How many steps it has read.

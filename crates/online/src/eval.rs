@@ -28,6 +28,8 @@ pub struct Scratch {
     pub began_timed_wait: bool,
     /// Whether a term has grown past its limits.
     pub has_overflowed: bool,
+    /// The first text that was needed as a number and may have meant one, and at which event.
+    pub unreadable: Option<(Value, u64)>,
 }
 
 #[derive(Clone, Debug)]
@@ -161,6 +163,10 @@ impl Eval<'_> {
     pub fn test(&mut self, test: &Test, event: Option<&Event>, negated: bool) -> Term {
         match test.answer(&self.scratch.env, event) {
             Answer::Known(value) => (value != negated).into(),
+            Answer::Unreadable(text) => {
+                self.scratch.unreadable.get_or_insert_with(|| (text, self.history.back(0).number));
+                negated.into()
+            }
             Answer::Unless(value, slot, exception) => {
                 self.note(slot, &exception);
                 (value != negated).into()

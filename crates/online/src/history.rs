@@ -29,9 +29,7 @@ impl History {
             self.ring.push(Step::default());
         }
         let step = &mut self.ring[at];
-        (step.number, step.line) = (0, None);
-        step.events.clear();
-        step.text.clear();
+        step.clear();
         step
     }
 

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use everyrun_core::stream::{Binding, Breach, Monitored, Owed, Violation};
 use everyrun_core::{Cause, Diagnostic, Property, Verdict};
 
-use crate::admit::admit;
+use crate::admit::admitted;
 use crate::clause::{Clause, Obligation, Origins, Report};
-use crate::compile::{Head, compile};
+use crate::compile::Head;
 use crate::describe::Describer;
 use crate::eval::{Eval, Scratch};
 use crate::graph::{Graph, Op};
@@ -47,9 +47,7 @@ pub struct Judge {
 
 impl Judge {
     pub fn new(rule: Rule, settings: Settings) -> Result<Self, Diagnostic> {
-        let compiled =
-            compile(&rule.formula, settings.timing).and_then(|it| admit(&it).map(|()| it));
-        let compiled = compiled.map_err(|error| rule.diagnostic(&error))?;
+        let compiled = admitted(&rule, settings.timing)?;
         let mentions = Mentions::new(&compiled);
         let (mut graph, heads) = (compiled.graph, compiled.heads);
         let mut pasts = Vec::new();
@@ -288,6 +286,11 @@ impl Judge {
                 Verdict::Unknown(Cause::Memory),
                 "it had too much to remember; nothing had failed until then".to_owned(),
             )
+        } else if let Some((text, event)) = &self.scratch.unreadable {
+            let reason = format!(
+                "event {event} needs {text:?} as a number; write numbers with no unit or separator, as in 1500.5"
+            );
+            (Verdict::Unknown(Cause::Unsupported), reason)
         } else if let Some(first) = record.owed.first() {
             (
                 Verdict::Unknown(Cause::Pending),

@@ -88,6 +88,16 @@ pub struct Step {
     pub text: String,
 }
 
+impl Step {
+    /// Empties it, and keeps its buffers.
+    #[inline]
+    pub fn clear(&mut self) {
+        (self.number, self.line) = (0, None);
+        self.events.clear();
+        self.text.clear();
+    }
+}
+
 impl Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.events[..] {

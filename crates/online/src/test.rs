@@ -25,6 +25,8 @@ pub enum Expr {
 /// What is known of a test.
 pub enum Answer {
     Known(bool),
+    /// It needs a number, and has this text with digits in it, such as `1,500` or `30ms`.
+    Unreadable(Value),
     /// It has this truth unless the fresh variable has this value.
     Unless(bool, Slot, Value),
     /// It depends on fresh variables, and on nothing else.
@@ -48,19 +50,36 @@ impl Expr {
         slots
     }
 
-    /// With all that is known put in. `None` if a field is absent or the arithmetic has no result.
-    fn reduce(&self, env: &[Cell], event: Option<&Event>) -> Option<Self> {
-        Some(match self {
+    /// With all that is known put in; or the answer to the whole test, if this part settles it.
+    #[inline]
+    fn reduce(&self, env: &[Cell], event: Option<&Event>) -> Result<Self, Answer> {
+        Ok(match self {
             Self::Value(_) => self.clone(),
             Self::Variable(slot) => env[*slot].clone().map_or(Self::Variable(*slot), Self::Value),
-            Self::Field(name) => Self::Value(event?.get(name)?.clone()),
+            Self::Field(name) => {
+                Self::Value(event.and_then(|it| it.get(name)).ok_or(Answer::Known(false))?.clone())
+            }
             Self::Apply(operator, sides) => {
                 match [sides[0].reduce(env, event)?, sides[1].reduce(env, event)?] {
-                    [Self::Value(a), Self::Value(b)] => Self::Value(operator.apply(&a, &b)?),
+                    [Self::Value(a), Self::Value(b)] => {
+                        Self::Value(operator.apply(&a, &b).ok_or_else(|| Answer::failure([a, b]))?)
+                    }
                     sides => Self::Apply(*operator, sides.into()),
                 }
             }
         })
+    }
+}
+
+impl Answer {
+    /// For values that cannot be compared or combined.
+    fn failure(values: [Value; 2]) -> Self {
+        let has_digits =
+            |it: &Value| it.as_str().is_some_and(|it| it.contains(|it: char| it.is_ascii_digit()));
+        values
+            .into_iter()
+            .find(|it| has_digits(it) && it.as_number().is_none())
+            .map_or(Self::Known(false), Self::Unreadable)
     }
 }
 
@@ -81,17 +100,18 @@ impl Test {
 
     /// Evaluates it as far as `env` allows, taking fields from `event`.
     pub fn answer(&self, env: &[Cell], event: Option<&Event>) -> Answer {
-        let (Some(left), Some(right)) =
-            (self.left.reduce(env, event), self.right.reduce(env, event))
-        else {
-            return Answer::Known(false);
+        let (left, right) = match (self.left.reduce(env, event), self.right.reduce(env, event)) {
+            (Ok(left), Ok(right)) => (left, right),
+            (Err(answer), _) | (_, Err(answer)) => return answer,
         };
         let (left, relation, right) = match left {
             Expr::Value(_) => (right, self.relation.converse(), left),
             _ => (left, self.relation, right),
         };
         match (left, relation, right) {
-            (Expr::Value(a), _, Expr::Value(b)) => Answer::Known(relation.holds(&a, &b)),
+            (Expr::Value(a), _, Expr::Value(b)) => {
+                relation.holds(&a, &b).map_or_else(|| Answer::failure([a, b]), Answer::Known)
+            }
             (Expr::Variable(slot), Relation::Equal | Relation::Unequal, Expr::Value(value)) => {
                 Answer::Unless(relation == Relation::Unequal, slot, value)
             }
@@ -105,18 +125,20 @@ impl Test {
         (self.relation, &self.left) == (other.relation, &other.left)
             && match self.relation {
                 Relation::Equal | Relation::Unequal => false,
-                Relation::AtMost | Relation::Less => Relation::Less.holds(a, b),
-                Relation::AtLeast | Relation::Greater => Relation::Greater.holds(a, b),
+                Relation::AtMost | Relation::Less => Relation::Less.holds(a, b) == Some(true),
+                Relation::AtLeast | Relation::Greater => {
+                    Relation::Greater.holds(a, b) == Some(true)
+                }
             }
     }
 }
 
 impl Relation {
-    fn holds(self, a: &Value, b: &Value) -> bool {
-        let is = |test: fn(Ordering) -> bool| a.compare(b).is_some_and(test);
+    fn holds(self, a: &Value, b: &Value) -> Option<bool> {
+        let is = |test: fn(Ordering) -> bool| a.compare(b).map(test);
         match self {
-            Self::Equal => a == b,
-            Self::Unequal => a != b,
+            Self::Equal => Some(a == b),
+            Self::Unequal => Some(a != b),
             Self::AtMost => is(Ordering::is_le),
             Self::AtLeast => is(Ordering::is_ge),
             Self::Less => is(Ordering::is_lt),

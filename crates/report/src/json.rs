@@ -1,6 +1,9 @@
 //! The JSON documents. `docs/json.md` describes them.
 
-use everyrun_core::{Action, Diagnostic, Outcome, Recorded, Stats, Summary, Verdict, Witness};
+use everyrun_core::stream::{Monitored, Violation};
+use everyrun_core::{
+    Action, Diagnostic, Outcome, Recorded, Stats, Streamed, Summary, Verdict, Witness,
+};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
@@ -18,7 +21,9 @@ fn document(body: impl Serialize) -> String {
 #[derive(Serialize)]
 struct AllStats {
     #[serde(flatten)]
-    searched: Stats,
+    searched: Option<Stats>,
+    #[serde(flatten)]
+    streamed: Option<Streamed>,
     #[serde(flatten)]
     recorded: Option<RecordedStats>,
 }
@@ -63,6 +68,8 @@ pub fn outcome(outcome: &Outcome) -> String {
         other_witnesses: &'a [Witness],
         #[serde(skip_serializing_if = "<[_]>::is_empty")]
         failing_runs: &'a [String],
+        #[serde(flatten)]
+        monitored: Option<&'a Monitored>,
     }
     #[derive(Serialize)]
     struct Body<'a> {
@@ -81,17 +88,33 @@ pub fn outcome(outcome: &Outcome) -> String {
         reason: &property.reason,
         witness: property.witnesses.first(),
         failing_runs: &property.failing_runs,
+        monitored: property.monitored.as_ref(),
         other_witnesses: property.witnesses.get(1..).unwrap_or_default(),
     });
-    let Outcome { warnings, unreached, stats, recorded, .. } = outcome;
+    let Outcome { warnings, unreached, stats, recorded, streamed, .. } = outcome;
     document(Body {
         verdict: outcome.verdict(),
         properties: properties.collect(),
         warnings,
         unreached,
-        stats: AllStats { searched: *stats, recorded: recorded.as_ref().map(RecordedStats::new) },
+        stats: AllStats {
+            searched: streamed.is_none().then_some(*stats),
+            streamed: *streamed,
+            recorded: recorded.as_ref().map(RecordedStats::new),
+        },
         summary: recorded.as_ref().and_then(|it| it.summary.as_ref()),
     })
+}
+
+/// A line of `monitor --json-lines`.
+pub fn violation(property: &str, violation: &Violation) -> String {
+    #[derive(Serialize)]
+    struct Body<'a> {
+        property: &'a str,
+        #[serde(flatten)]
+        violation: &'a Violation,
+    }
+    document(Body { property, violation })
 }
 
 /// One run, with the property that it breaks, if any.

@@ -7,9 +7,11 @@ pub mod json;
 mod recorded;
 mod snippet;
 mod story;
+mod streamed;
 mod text;
 
 pub use dot::dot;
 pub use snippet::{errors, warnings};
 pub use story::Story;
+pub use streamed::violation;
 pub use text::{counted, failure, outcome, progress};

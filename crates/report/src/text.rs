@@ -8,7 +8,7 @@ use anstyle::{AnsiColor, Style};
 use everyrun_core::{Diagnostic, Failure, Outcome, Stats, Value, Verdict, Witness, WitnessKind};
 use thousands::Separable;
 
-use crate::{Story, recorded, snippet};
+use crate::{Story, recorded, snippet, streamed};
 
 pub const FAINT: Style = Style::new().dimmed();
 /// Of a longer run, only the end is shown.
@@ -48,6 +48,7 @@ pub fn outcome(outcome: &Outcome, file: &str, elapsed: Duration) -> String {
     let mut text = String::new();
     for property in &outcome.properties {
         text.extend(property.witnesses.iter().map(|it| witness(&property.name, it, file)));
+        text.extend(property.monitored.iter().map(|it| streamed::owed(&property.name, it)));
     }
     if !outcome.unreached.is_empty() {
         let (shown, more) = outcome.unreached.split_at(outcome.unreached.len().min(MOST_UNREACHED));
@@ -70,9 +71,10 @@ pub fn outcome(outcome: &Outcome, file: &str, elapsed: Duration) -> String {
         }
         text.push('\n');
     }
-    match &outcome.recorded {
-        Some(recorded) => text + &recorded::describe(recorded, elapsed),
-        None => text + &format!("{FAINT}{}{FAINT:#}\n", progress(outcome.stats, elapsed)),
+    match (&outcome.recorded, outcome.streamed) {
+        (Some(recorded), _) => text + &recorded::describe(recorded, elapsed),
+        (_, Some(streamed)) => text + &streamed::describe(streamed, elapsed),
+        _ => text + &format!("{FAINT}{}{FAINT:#}\n", progress(outcome.stats, elapsed)),
     }
 }
 

@@ -60,6 +60,11 @@ fn the_reason_says_what_failed_or_what_is_missing() {
             "request reply",
             "it would hold, but no event or field is named `requst`",
         ),
+        (
+            "forall x: always not (load(x) and x > 90)",
+            "load:none load:95%",
+            r#"event 2 needs "95%" as a number; write numbers with no unit or separator, as in 1500.5"#,
+        ),
         ("always not error", "a", "nothing was violated, and nothing is owed"),
         (
             "forall x: always not error(x)",
