@@ -4,7 +4,7 @@ use std::fmt::{self, Debug, Display};
 
 use crate::{Outcome, Property, Verdict, Violation};
 
-/// Of each property.
+/// Of the warnings, and of each property's violations.
 const MOST_SHOWN: usize = 5;
 
 /// A finished run on which some property is violated or unknown.
@@ -28,7 +28,7 @@ impl Display for Failure {
         for property in self.0.properties.iter().filter(|it| it.verdict != Verdict::Holds) {
             describe(property, f)?;
         }
-        self.0.warnings.iter().try_for_each(|warning| {
+        self.0.warnings.iter().take(MOST_SHOWN).try_for_each(|warning| {
             write!(f, "\nwarning: {warning}")?;
             warning.help.iter().try_for_each(|help| write!(f, "; {help}"))
         })

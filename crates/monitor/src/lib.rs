@@ -35,6 +35,8 @@ mod clock;
 mod failure;
 pub mod formula;
 mod inspect;
+#[cfg(feature = "tracing")]
+mod layer;
 mod ledger;
 mod lock;
 mod monitor;
@@ -43,6 +45,8 @@ mod propositions;
 mod reaction;
 mod recurrence;
 mod roster;
+#[cfg(test)]
+mod schedules;
 mod state;
 mod template;
 mod timer;
@@ -62,6 +66,8 @@ pub use everyrun_online::{Event, News, Notice, Step};
 pub use failure::Failure;
 pub use formula::{Formula, Source};
 pub use inspect::{InstalledProperty, InstalledTemplate};
+#[cfg(feature = "tracing")]
+pub use layer::Layer;
 pub use monitor::Monitor;
 pub use reaction::Warning;
 pub use template::{Scope, Template};

@@ -21,7 +21,7 @@ impl Roster {
         let mut properties = Vec::new();
         for property in outcome.properties {
             let member = &self.members[&*property.name];
-            let property = qualify(property, member);
+            let property = since(property, member.first);
             match member.family.as_ref().and_then(|it| self.families.get_index_of(it)) {
                 Some(family) => ledgers[family].enter(property),
                 None => properties.push(property),
@@ -54,7 +54,7 @@ impl Roster {
     fn take(&mut self, name: &str) -> Option<(Property, Option<Arc<str>>)> {
         let property = self.engine.remove(name)?.properties.pop()?;
         let member = self.forget(name)?;
-        Some((qualify(property, &member), member.family))
+        Some((since(property, member.first), member.family))
     }
 
     /// Moves a template's formula to its family's ledger. Anything else stays.
@@ -128,14 +128,6 @@ impl Roster {
         let Doubt { cause, reason } = doubt.clone();
         self.reports.push(Report(name, Finding::Warning(Warning::GivenUp { cause, reason })));
     }
-}
-
-fn qualify(mut property: Property, member: &Member) -> Property {
-    // A template's formula is about a few steps, which often lack something that it names.
-    if member.family.is_some() && property.verdict == Verdict::Unknown(Cause::Absent) {
-        property.verdict = Verdict::Holds;
-    }
-    since(property, member.first)
 }
 
 /// A verdict on part of the run says which part.
