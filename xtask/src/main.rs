@@ -7,6 +7,7 @@ mod differential;
 mod everyrun;
 mod ltlcross;
 mod model;
+mod restate;
 mod spin;
 mod workspace;
 
@@ -24,6 +25,8 @@ enum Task {
     Bench(bench::Options),
     /// Check the automata of random formulas with Spot's `randltl`, `ltlcross` and `ltl2tgba`
     Ltlcross(ltlcross::Options),
+    /// Compare violations with those recorded for DejaVu, MonPoly and Reelay
+    Restate(restate::Options),
 }
 
 fn main() -> ExitCode {
@@ -31,6 +34,7 @@ fn main() -> ExitCode {
         Task::Differential(options) => differential::run(&options),
         Task::Bench(options) => bench::run(&options),
         Task::Ltlcross(options) => ltlcross::run(&options),
+        Task::Restate(options) => restate::run(&options),
     };
     if let Err(error) = result {
         eprintln!("error: {error:#}");

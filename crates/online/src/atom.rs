@@ -104,7 +104,7 @@ impl Arithmetic {
 /// A name as a formula spells it.
 pub(crate) fn spell(name: &Value) -> String {
     let is_word = |text: &str| !text.is_empty() && text.chars().all(crate::syntax::is_word_part);
-    if name.as_str().is_some_and(is_word) {
+    if name.as_str().is_some_and(|it| is_word(&it)) {
         name.to_string()
     } else {
         format!("{:?}", name.to_string())

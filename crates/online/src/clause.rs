@@ -12,7 +12,7 @@ use crate::Time;
 use crate::compile::Head;
 use crate::eval::Eval;
 use crate::graph::{Graph, Lit, NodeId, Op};
-use crate::pattern::{Cell, Tuple};
+use crate::pattern::Cell;
 use crate::progress::Occasion;
 use crate::scan::{Scanner, split_wild_rows};
 use crate::table::{State, Status, Table};
@@ -51,7 +51,6 @@ pub struct Clause {
     failures: Option<Scanner>,
     /// For all that an obligation can wait on.
     triggers: Triggers,
-    patterns: Vec<Tuple>,
     table: Table<Obligations>,
     most_runs: usize,
 }
@@ -144,7 +143,6 @@ impl Clause {
             head,
             failures: Some(Scanner::new(graph, !head.body, head.variables, true)),
             triggers: Triggers::new(graph, head.variables, awaited),
-            patterns: Vec::new(),
             table: Table::new(head.variables, limit),
             most_runs,
         }
@@ -172,17 +170,16 @@ impl Clause {
 
     #[inline]
     pub fn step(&mut self, eval: &mut Eval, report: Report) {
-        let Self { head, table, patterns, .. } = self;
+        let Self { head, table, .. } = self;
         if eval.graph[head.body].has_future {
-            self.triggers.fire(eval, patterns);
-            patterns.drain(..).for_each(|it| table.concern(&it));
+            self.triggers.fire(eval, |pattern| table.concern(pattern));
             table.ring(eval.time(0));
         }
         if let Some(failures) = &mut self.failures {
-            failures.scan(eval);
-            for (cells, failure) in &failures.found {
+            let event = eval.history.back(0).number;
+            for (cells, failure) in failures.scan(eval) {
                 match failure.is(true) {
-                    true => report(head, cells, &Origins::new(eval.history.back(0).number)),
+                    true => report(head, cells, &Origins::new(event)),
                     false => table.open(cells),
                 }
             }

@@ -305,7 +305,7 @@ impl Compiler {
 
     fn atom(&mut self, atom: &Atom, place: &logic::Span, delay: usize) -> Result<Lit, Error> {
         let op = match atom {
-            Atom::Flag(name) if name.as_str().is_some_and(|it| self.variable(it).is_some()) => {
+            Atom::Flag(name) if name.as_str().is_some_and(|it| self.variable(&it).is_some()) => {
                 return Err(Error::new(place, format!("`{name}` is a variable, not a condition"))
                     .with_help(format!("compare it, as in `{name} == true`")));
             }

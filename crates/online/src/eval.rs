@@ -12,7 +12,8 @@ use hashbrown::HashSet;
 use crate::graph::{Graph, Lit, NodeId, Op};
 use crate::history::History;
 use crate::pattern::{Cell, Pattern, Slot, Slots, members};
-use crate::since::Past;
+use crate::progress::Occasion;
+use crate::since::{Past, Since};
 use crate::table::Cursor;
 use crate::term::{Form, TIMELESS, Term, Wait};
 use crate::test::{Answer, Test};
@@ -59,7 +60,7 @@ impl Scratch {
     }
 }
 
-impl Eval<'_> {
+impl<'a> Eval<'a> {
     /// The formula's clock, so many steps ago.
     #[inline]
     pub fn time(&self, delay: usize) -> Time {
@@ -89,17 +90,47 @@ impl Eval<'_> {
         }
     }
 
+    #[inline]
     pub fn eval(&mut self, lit: Lit) -> Term {
-        let (node, negated) = (&self.graph[lit], lit.is_negated());
-        let events = || self.history.events(node.delay);
+        if self.graph[lit].is_plain { self.holds(lit).into() } else { self.eval_term(lit) }
+    }
+
+    /// For a plain formula. Nearly all the time goes here, so it makes no terms.
+    #[inline]
+    pub fn holds(&mut self, lit: Lit) -> bool {
+        let node = &self.graph[lit];
+        let events = || self.history.events(node.delay).iter();
         let value = match &node.op {
             Op::True => true,
-            Op::Started => self.steps > node.delay as u64,
-            Op::Flag(name) => events().iter().any(|event| {
+            Op::Flag(name) => events().any(|event| {
                 event.name.as_ref() == Some(name) || event.get(name).is_some_and(Value::is_true)
             }),
-            Op::Match(pattern) => events().iter().any(|event| self.matches(pattern, event)),
-            Op::And(parts) => {
+            _ => return self.holds_further(lit),
+        };
+        value != lit.is_negated()
+    }
+
+    /// The recursive part, without which the rest can be inlined.
+    #[inline(never)]
+    fn holds_further(&mut self, lit: Lit) -> bool {
+        let node = &self.graph[lit];
+        let value = match &node.op {
+            Op::Started => self.steps > node.delay as u64,
+            Op::Match(pattern) => {
+                self.history.events(node.delay).iter().any(|event| self.matches(pattern, event))
+            }
+            Op::And(parts) => parts.iter().all(|&part| self.holds(part)),
+            Op::Since(_) => self.look_up(node.store).is(true),
+            _ => return self.eval_term(lit).is(true),
+        };
+        value != lit.is_negated()
+    }
+
+    #[inline(never)]
+    fn eval_term(&mut self, lit: Lit) -> Term {
+        let (node, negated) = (&self.graph[lit], lit.is_negated());
+        match node.op {
+            Op::And(ref parts) => {
                 let (all, mut whole) = (!negated, Term::from(!negated));
                 for part in parts {
                     match self.eval(part.negated_if(negated)) {
@@ -107,19 +138,12 @@ impl Eval<'_> {
                         term => whole = whole.join(all, term),
                     }
                 }
-                return whole;
+                whole
             }
-            Op::Since(_) => return self.look_up(node.store).negated_if(negated),
-            _ => return self.eval_rarer(lit),
-        };
-        Term::from(value != negated)
-    }
-
-    /// Apart from [`Self::eval`], to keep its stack frame small.
-    #[inline(never)]
-    fn eval_rarer(&mut self, lit: Lit) -> Term {
-        let (node, negated) = (&self.graph[lit], lit.is_negated());
-        match node.op {
+            Op::Since(_) => {
+                let stored = self.look_up(node.store);
+                self.progress(stored, Occasion::Binding).negated_if(negated)
+            }
             Op::Compare(ref test, ref fields) if fields.is_empty() => {
                 self.test(test, None, negated)
             }
@@ -176,20 +200,14 @@ impl Eval<'_> {
     }
 
     #[inline]
-    fn look_up(&mut self, store: usize) -> Term {
-        let term = match self.pasts[store].table() {
-            Err(only) => only,
-            Ok(table) => {
-                let Scratch { env, candidates, .. } = self.scratch;
-                match table.look_up(env, |slot, cursor| {
-                    candidates[slot].push(Candidate::Rows(store, cursor))
-                }) {
-                    Some(state) => state.value(),
-                    None => return Term::False,
-                }
-            }
+    fn look_up(&mut self, store: usize) -> &'a Term {
+        let table = match self.pasts[store].table() {
+            Ok(table) => table,
+            Err(only) => return only,
         };
-        if term.open().is_some_and(|it| it.has_tests) { self.resolve(term) } else { term.clone() }
+        let Scratch { env, candidates, .. } = self.scratch;
+        let note = |slot: Slot, cursor| candidates[slot].push(Candidate::Rows(store, cursor));
+        table.look_up(env, note).map_or(&Term::False, Since::value)
     }
 
     /// `hold until goal` is `goal or (hold and next (hold until goal))`. `waiting` is the term for

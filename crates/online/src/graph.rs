@@ -96,6 +96,8 @@ pub struct Node {
     pub delay: usize,
     pub free: Slots,
     pub has_future: bool,
+    /// Whether it is always plainly true or false: it has no future, and compares no variable.
+    pub is_plain: bool,
     /// What it is when no event mentions its variables, if that alone decides it.
     pub guard: Option<bool>,
     /// A rough cost of evaluating it.
@@ -191,6 +193,8 @@ impl Graph {
         };
         let is_future = matches!(op, Op::Next(_) | Op::Until { .. });
         let has_future = is_future || inner().any(|it| it.has_future);
+        let is_deferred = matches!(op, Op::Compare(..)) && free != 0;
+        let is_plain = !is_future && !is_deferred && inner().all(|it| it.is_plain);
         let guards = || operands.iter().map(|&it| self.guard(it));
         let guard = match &op {
             Op::True => Some(true),
@@ -209,7 +213,7 @@ impl Graph {
             Op::Compare(..) => u8::from(free != 0),
             _ => inner().map(|it| it.cost).max().unwrap_or(0),
         };
-        self.nodes.push(Node { op, delay, free, has_future, guard, cost, store: 0 });
+        self.nodes.push(Node { op, delay, free, has_future, is_plain, guard, cost, store: 0 });
         self.unique.insert(key, self.nodes.len() - 1);
         Lit::new(self.nodes.len() - 1)
     }
@@ -266,6 +270,9 @@ impl Graph {
             (Op::Since(span), false) if !has_slot(self, span.hold) => {
                 let goal = self.exists(slot, span.goal);
                 self.since(Span { goal, ..span }, self[body].delay)
+            }
+            (Op::Match(pattern), false) if let Some(wider) = pattern.clone().without(slot) => {
+                self.add(Op::Match(wider), self[body].delay)
             }
             _ => self.add(Op::Exists(slot, body), 0),
         }

@@ -105,8 +105,9 @@ impl Mentions {
                 .steps()
                 .iter()
                 .flat_map(|it| &it.events)
-                .filter_map(|it| it.name.as_ref()?.as_str());
-            let help = nearest(&name.to_string(), names)
+                .filter_map(|it| it.name.as_ref()?.as_str())
+                .collect::<Vec<_>>();
+            let help = nearest(&name.to_string(), names.iter().map(AsRef::as_ref))
                 .map(|it| format!("did you mean the event `{it}`?"));
             Some(Error { help, ..Error::new(span, message) })
         };

@@ -1,7 +1,7 @@
 //! Patterns that events match, binding variables.
 
 use everyrun_core::stream::Value;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use crate::Event;
 
@@ -17,22 +17,20 @@ pub type Cell = Option<Value>;
 pub type Tuple = SmallVec<[Cell; 3]>;
 
 /// The members of a set, in order.
+#[inline]
 pub fn members(set: Slots) -> impl Iterator<Item = Slot> + Clone {
-    let rest = |it: &u64| Some(it & (it - 1)).filter(|&it| it != 0);
-    std::iter::successors(Some(set).filter(|&it| it != 0), rest)
-        .map(|it| it.trailing_zeros() as Slot)
+    let mut rest = set;
+    std::iter::from_fn(move || {
+        let slot = (rest != 0).then(|| rest.trailing_zeros() as Slot);
+        rest &= rest.wrapping_sub(1);
+        slot
+    })
 }
 
 /// Where `slot` is in a tuple over `set`, if it is there.
 #[inline]
 pub fn column(set: Slots, slot: Slot) -> Option<usize> {
     (set >> slot & 1 == 1).then(|| (set & ((1 << slot) - 1)).count_ones() as usize)
-}
-
-/// A tuple over `set` with no value in it.
-#[inline]
-pub fn blank(set: Slots) -> Tuple {
-    smallvec![None; set.count_ones() as usize]
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -74,6 +72,13 @@ impl Pattern {
         self.parts.iter().fold(0, |all, part| all | bit(part))
     }
 
+    /// With `_` in place of a variable, if that occurs only once.
+    pub fn without(mut self, slot: Slot) -> Option<Self> {
+        let mut uses = self.parts.iter_mut().filter(|it| it.1 == Expected::Variable(slot));
+        uses.next().filter(|_| uses.next().is_none())?.1 = Expected::Any;
+        Some(self)
+    }
+
     /// Whether `event` has the right name and number of arguments.
     #[inline]
     pub fn is_about(&self, event: &Event) -> bool {
@@ -98,14 +103,14 @@ impl Pattern {
             })
     }
 
-    /// The values that the variables in `set` must have for `event` to match, if any will do.
+    /// Whether `event` can match. If so, `cells` gets the values that it gives the variables in `set`.
     #[inline]
-    pub fn bind(&self, event: &Event, set: Slots) -> Option<Tuple> {
-        let mut tuple = self.is_about(event).then(|| blank(set))?;
-        let accept = |slot, found: &Value| {
-            column(set, slot)
-                .is_none_or(|at| tuple[at].get_or_insert_with(|| found.clone()) == found)
-        };
-        self.matches(event, accept).then_some(tuple)
+    pub fn bind(&self, event: &Event, set: Slots, cells: &mut [Cell]) -> bool {
+        self.matches(event, |slot, found| {
+            column(set, slot).is_none_or(|at| match &cells[at] {
+                Some(value) => value == found,
+                None => cells[at].replace(found.clone()).is_none(),
+            })
+        })
     }
 }

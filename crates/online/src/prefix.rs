@@ -65,11 +65,8 @@ impl Prefixes {
 
     #[inline]
     pub fn step(&mut self, eval: &mut Eval) {
-        let letter = self
-            .atoms
-            .iter()
-            .rev()
-            .fold(0, |all, &it| all << 1 | u64::from(eval.eval(it).is(true)));
+        let letter =
+            self.atoms.iter().rev().fold(0, |all, &it| all << 1 | u64::from(eval.holds(it)));
         self.current =
             self.moves.get(&(self.current, letter)).copied().unwrap_or_else(|| self.learn(letter));
     }

@@ -53,10 +53,6 @@ impl Eval<'_> {
         }
     }
 
-    pub fn resolve(&mut self, term: &Term) -> Term {
-        self.progress(term, Occasion::Binding)
-    }
-
     fn resume(
         &mut self,
         term: &Term,

@@ -2,9 +2,11 @@
 
 use std::ops::ControlFlow::Continue;
 
+use indexmap::IndexMap;
+
 use crate::eval::Eval;
 use crate::graph::{Graph, Lit};
-use crate::pattern::{Cell, Slots, Tuple, blank, members};
+use crate::pattern::{Cell, Slots, members};
 use crate::table::{State, Status, Table};
 use crate::term::Term;
 use crate::trigger::Triggers;
@@ -18,73 +20,114 @@ pub struct Scanner {
     is_guarded: bool,
     /// Whether a binding for which it stays true must be found again at each step.
     repeats: bool,
-    /// Where to look. Between steps, where to look again.
-    patterns: Vec<Tuple>,
+    /// Where to look. Between steps, where to look again. Each is a run of cells, as is each binding.
+    patterns: Vec<Cell>,
     /// What the last scan found. An empty cell is a fresh value.
-    pub found: Vec<(Tuple, Term)>,
+    bindings: Vec<Cell>,
+    terms: Vec<Term>,
+    width: usize,
 }
 
 impl Scanner {
     pub fn new(graph: &Graph, formula: Lit, slots: Slots, repeats: bool) -> Self {
         let is_guarded = graph.guard(formula) == Some(false);
-        let triggers = Triggers::new(graph, slots, [formula]);
-        let patterns = if is_guarded { Vec::new() } else { vec![blank(slots)] };
-        Self { formula, slots, triggers, is_guarded, repeats, patterns, found: Vec::new() }
+        let (triggers, width) =
+            (Triggers::new(graph, slots, [formula]), slots.count_ones() as usize);
+        let patterns = vec![None; if is_guarded { 0 } else { width }];
+        Self {
+            formula,
+            slots,
+            triggers,
+            is_guarded,
+            repeats,
+            patterns,
+            bindings: Vec::new(),
+            terms: Vec::new(),
+            width,
+        }
+    }
+
+    /// Gives each binding once, with what the formula is for it.
+    #[inline]
+    pub fn scan<'a>(
+        &'a mut self,
+        eval: &mut Eval,
+    ) -> impl Iterator<Item = (&'a [Cell], &'a Term)> + use<'a> {
+        self.bindings.clear();
+        self.terms.clear();
+        if self.slots == 0 {
+            self.evaluate(eval);
+        } else {
+            let carried = self.patterns.len();
+            self.triggers.fire(eval, |pattern| self.patterns.extend_from_slice(pattern));
+            if !self.patterns.is_empty() {
+                self.search_patterns(eval, carried);
+            }
+        }
+        self.found()
     }
 
     #[inline]
-    pub fn scan(&mut self, eval: &mut Eval) {
-        self.found.clear();
-        if self.slots == 0 {
-            return self.search(eval, 0);
-        }
-        let carried = self.patterns.len();
-        self.triggers.fire(eval, &mut self.patterns);
-        if !self.patterns.is_empty() {
-            self.search_patterns(eval, carried);
-        }
+    fn found(&self) -> impl Iterator<Item = (&[Cell], &Term)> {
+        self.terms
+            .iter()
+            .enumerate()
+            .map(|(at, term)| (&self.bindings[at * self.width..][..self.width], term))
     }
 
     fn search_patterns(&mut self, eval: &mut Eval, carried: usize) {
         let mut patterns = std::mem::take(&mut self.patterns);
-        let mut again = if self.is_guarded { Vec::new() } else { patterns[carried..].to_vec() };
-        if patterns.len() > 1 {
-            patterns.sort_unstable();
-            patterns.dedup();
-            if patterns[0].iter().all(Option::is_none) {
-                patterns.truncate(1);
+        if patterns.len() == self.width {
+            self.search_pattern(eval, &patterns);
+        } else {
+            let mut distinct: Vec<_> = patterns.chunks(self.width).collect();
+            distinct.sort_unstable();
+            distinct.dedup();
+            if distinct[0].iter().all(Option::is_none) {
+                distinct.truncate(1);
             }
+            distinct.into_iter().for_each(|pattern| self.search_pattern(eval, pattern));
+            self.drop_repeats();
         }
-        for pattern in &patterns {
-            eval.assign_all(self.slots, pattern);
-            let open = members(self.slots).zip(pattern).filter(|it| it.1.is_none());
-            self.search(eval, open.fold(0, |all, it| all | 1 << it.0));
-        }
-        if patterns.len() > 1 {
-            self.found.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-            self.found.dedup_by(|a, b| a.0 == b.0);
-        }
-        patterns.clear();
-        if !self.is_guarded {
-            let lasting = self.found.iter().filter(|it| self.repeats || !it.1.is(true));
-            patterns.append(&mut again);
-            patterns.extend(lasting.map(|it| it.0.clone()));
+        if self.is_guarded {
+            patterns.clear();
+        } else {
+            patterns.drain(..carried);
+            let lasting = self.found().filter(|it| self.repeats || !it.1.is(true));
+            lasting.for_each(|it| patterns.extend_from_slice(it.0));
         }
         self.patterns = patterns;
     }
 
+    fn drop_repeats(&mut self) {
+        if self.terms.len() > 1 {
+            let distinct: IndexMap<_, _> = self.found().collect();
+            (self.bindings, self.terms) = (
+                distinct.keys().copied().flatten().cloned().collect(),
+                distinct.into_values().cloned().collect(),
+            );
+        }
+    }
+
+    #[inline]
+    fn search_pattern(&mut self, eval: &mut Eval, pattern: &[Cell]) {
+        eval.assign_all(self.slots, pattern);
+        let open = members(self.slots).zip(pattern).filter(|it| it.1.is_none());
+        self.search(eval, open.fold(0, |all, it| all | 1 << it.0));
+    }
+
+    #[inline]
+    fn evaluate(&mut self, eval: &mut Eval) {
+        let term = eval.eval(self.formula);
+        if !term.is(false) {
+            self.bindings.extend(members(self.slots).map(|it| eval.scratch.env[it].clone()));
+            self.terms.push(term);
+        }
+    }
+
     /// Tries a fresh value, and then each candidate, for each of the `open` variables.
     fn search(&mut self, eval: &mut Eval, open: Slots) {
-        let Some(slot) = members(open).next() else {
-            let term = eval.eval(self.formula);
-            if !term.is(false) {
-                self.found.push((
-                    members(self.slots).map(|it| eval.scratch.env[it].clone()).collect(),
-                    term,
-                ));
-            }
-            return;
-        };
+        let Some(slot) = members(open).next() else { return self.evaluate(eval) };
         let rest = open & (open - 1);
         eval.assign(slot, None);
         self.search(eval, rest);

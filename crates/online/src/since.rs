@@ -61,6 +61,26 @@ impl Since {
     #[inline]
     fn step(&mut self, eval: &mut Eval, span: &Span, delay: usize) -> bool {
         let (hold, goal) = (eval.eval(span.hold), eval.eval(span.goal));
+        let may_change =
+            |it: &Window| it.has_waits || it.alarm.is_some_and(|it| it <= eval.time(delay));
+        if hold.is(true)
+            && goal.is(false)
+            && !self.lasting.has_waits()
+            && !self.window.as_deref().is_some_and(may_change)
+        {
+            return false;
+        }
+        self.change(eval, span, delay, hold, goal)
+    }
+
+    fn change(
+        &mut self,
+        eval: &mut Eval,
+        span: &Span,
+        delay: usize,
+        hold: Term,
+        goal: Term,
+    ) -> bool {
         let mut carry =
             |term: &mut Term| *term = hold.clone().join(true, eval.progress(term, Occasion::Step));
         carry(&mut self.lasting);
@@ -141,7 +161,6 @@ struct Relation {
     goals: Scanner,
     /// For `hold`.
     breaks: Triggers,
-    patterns: Vec<Tuple>,
 }
 
 impl Past {
@@ -154,7 +173,6 @@ impl Past {
                 table: Table::new(free, limit),
                 goals: Scanner::new(graph, span.goal, free, repeats),
                 breaks: Triggers::new(graph, free, [span.hold]),
-                patterns: Vec::new(),
             })),
         };
         Self { span, delay, bindings, changed: None }
@@ -210,18 +228,16 @@ impl Past {
             }
             is_restless
         };
-        let Relation { table, goals, breaks, patterns } = match bindings {
+        let Relation { table, goals, breaks } = match bindings {
             Bindings::One(only) => {
                 step(eval, &[], only);
                 return;
             }
             Bindings::Many(relation) => &mut **relation,
         };
-        breaks.fire(eval, patterns);
-        patterns.drain(..).for_each(|it| table.concern(&it));
+        breaks.fire(eval, |pattern| table.concern(pattern));
         table.ring(eval.time(*delay));
-        goals.scan(eval);
-        goals.found.iter().for_each(|it| table.open(&it.0));
+        goals.scan(eval).for_each(|it| table.open(it.0));
         if table.has_agenda() {
             split_wild_rows(table, eval, |eval, state, _| {
                 _ = state.clone().step(eval, span, *delay)

@@ -51,7 +51,7 @@ impl Event {
     }
 
     /// The value of a field.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, name: &Value) -> Option<&Value> {
         self.fields.iter().find(|it| it.0 == *name).map(|it| &it.1)
     }

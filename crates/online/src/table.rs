@@ -6,7 +6,8 @@
 //! for the values not yet seen. A value becomes a key by copying the rows with the empty cell.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 use everyrun_core::stream::Value;
 use hashbrown::DefaultHashBuilder;
@@ -64,7 +65,8 @@ pub struct Table<S> {
     /// How many keys there may be before needless ones are looked for.
     key_allowance: usize,
     agenda: Vec<RowId>,
-    alarms: BTreeSet<(Time, RowId)>,
+    /// Those that no longer apply stay until they ring or crowd the rest, as finding them is slow.
+    alarms: BinaryHeap<Reverse<(Time, RowId)>>,
     weight: usize,
     limit: usize,
 }
@@ -87,7 +89,7 @@ impl<S: State> Table<S> {
             wild_rows: 0,
             key_allowance: 0,
             agenda: Vec::new(),
-            alarms: BTreeSet::new(),
+            alarms: BinaryHeap::new(),
             weight: 0,
             limit,
         }
@@ -204,7 +206,16 @@ impl<S: State> Table<S> {
     }
 
     /// Schedules the rows that have the values in `pattern`, where an empty cell admits any.
+    #[inline]
     pub fn concern(&mut self, pattern: &[Cell]) {
+        if self.is_wild || pattern.iter().any(Option::is_none) {
+            self.concern_many(pattern);
+        } else if let Some(id) = self.primary.first(&self.cells, |column| &pattern[column]) {
+            self.schedule(id).is_concerned = true;
+        }
+    }
+
+    fn concern_many(&mut self, pattern: &[Cell]) {
         let probe: Probe =
             pattern.iter().enumerate().map(|(column, it)| self.canonical(column, it)).collect();
         let given = pattern.iter().rev().fold(0, |all, it| all << 1 | Columns::from(it.is_some()));
@@ -216,9 +227,11 @@ impl<S: State> Table<S> {
     /// Schedules the rows whose alarm is due.
     #[inline]
     pub fn ring(&mut self, now: Time) {
-        while let Some(&(_, id)) = self.alarms.first().filter(|it| it.0 <= now) {
-            self.alarms.pop_first();
-            self.schedule(id);
+        while let Some(&Reverse((time, id))) = self.alarms.peek().filter(|it| it.0.0 <= now) {
+            self.alarms.pop();
+            if self.rows[id as usize].as_ref().is_some_and(|it| it.state.alarm() == Some(time)) {
+                self.schedule(id);
+            }
         }
     }
 
@@ -287,7 +300,7 @@ impl<S: State> Table<S> {
         self.wild_rows += usize::from(tuple.iter().any(Option::is_none));
         self.weight += row.state.weight();
         self.agenda.extend(row.status.is_scheduled.then_some(id));
-        self.alarms.extend(row.state.alarm().map(|it| (it, id)));
+        self.alarms.extend(row.state.alarm().map(|it| Reverse((it, id))));
         self.rows[id as usize] = Some(row);
         id
     }
@@ -296,7 +309,6 @@ impl<S: State> Table<S> {
     fn remove(&mut self, id: RowId) {
         let state = self.rows[id as usize].take().expect("the row is live").state;
         self.weight -= state.weight();
-        state.alarm().inspect(|&it| _ = self.alarms.remove(&(it, id)));
         self.primary.remove(&self.cells, id);
         self.secondary.get_mut().iter_mut().for_each(|it| it.remove(&self.cells, id));
         self.wild_rows -= usize::from(self.cells.of(id).iter().any(Option::is_none));
@@ -329,8 +341,7 @@ impl<S: State> Table<S> {
             *status = Status { is_scheduled, ..Status::default() };
             self.weight = self.weight - weight + state.weight();
             if alarm != state.alarm() {
-                alarm.inspect(|&it| _ = self.alarms.remove(&(it, id)));
-                self.alarms.extend(state.alarm().map(|it| (it, id)));
+                self.alarms.extend(state.alarm().map(|it| Reverse((it, id))));
             }
             if state.weight() == 0 {
                 self.remove(id);
@@ -338,6 +349,12 @@ impl<S: State> Table<S> {
             is_scheduled
         });
         self.agenda = agenda;
+        if self.alarms.len() > 3 * self.rows.len() + 64 {
+            self.alarms = self
+                .live()
+                .filter_map(|id| Some(Reverse((self.row(id).state.alarm()?, id))))
+                .collect();
+        }
         if self.is_wild {
             self.drop_needless_keys();
         }

@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 
 use crate::eval::Eval;
 use crate::graph::{Graph, Lit, NodeId, Op};
-use crate::pattern::{Slots, Tuple, blank, column, members};
+use crate::pattern::{Cell, Slots, Tuple, column, members};
 use crate::term::Term;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,42 +26,51 @@ enum Trigger {
 pub struct Triggers {
     slots: Slots,
     all: Vec<Trigger>,
+    /// Empty between uses.
+    pattern: Vec<Cell>,
 }
 
 impl Triggers {
     /// For the bindings of `slots` in `formulas`.
     pub fn new(graph: &Graph, slots: Slots, formulas: impl IntoIterator<Item = Lit>) -> Self {
         let mut finder = Finder { graph, slots, found: HashMap::new() };
-        Self { slots, all: finder.union(formulas) }
+        Self {
+            slots,
+            all: finder.union(formulas),
+            pattern: vec![None; slots.count_ones() as usize],
+        }
     }
 
-    /// Adds a pattern for the bindings that each trigger fires for. An empty cell admits any value.
+    /// Calls `visit` with a pattern for the bindings that each trigger fires for. An empty cell
+    /// admits any value.
     #[inline]
-    pub fn fire(&mut self, eval: &mut Eval, patterns: &mut Vec<Tuple>) {
-        let (graph, slots) = (eval.graph, self.slots);
+    pub fn fire(&mut self, eval: &mut Eval, mut visit: impl FnMut(&[Cell])) {
+        let (graph, slots, cells) = (eval.graph, self.slots, &mut self.pattern[..]);
         for trigger in &mut self.all {
             match trigger {
                 Trigger::Event(id) => {
                     let node = &graph.nodes[*id];
                     for event in eval.history.events(node.delay) {
-                        match &node.op {
+                        let fires = match &node.op {
                             Op::Match(pattern) if pattern.is_about(event) => {
-                                patterns.extend(pattern.bind(event, slots))
+                                pattern.bind(event, slots, cells)
                             }
-                            Op::Compare(_, fields)
-                                if fields.iter().all(|it| event.get(it).is_some()) =>
-                            {
-                                patterns.push(blank(slots))
+                            Op::Compare(_, fields) => {
+                                fields.iter().all(|it| event.get(it).is_some())
                             }
-                            _ => {}
+                            _ => continue,
+                        };
+                        if fires {
+                            visit(cells);
                         }
+                        cells.iter_mut().for_each(|it| *it = None);
                     }
                 }
                 Trigger::Signal(id, last) => {
-                    let now = Some(eval.eval(Lit::new(*id)));
-                    if *last != now {
-                        *last = now;
-                        patterns.push(blank(slots));
+                    let now = eval.eval(Lit::new(*id));
+                    if last.as_ref() != Some(&now) {
+                        *last = Some(now);
+                        visit(cells);
                     }
                 }
                 Trigger::Past(id) => {
@@ -69,10 +78,10 @@ impl Triggers {
                     for changed in eval.pasts[node.store].changed() {
                         let cell =
                             |slot| column(node.free, slot).and_then(|at| changed[at].clone());
-                        patterns.push(members(slots).map(cell).collect());
+                        visit(&members(slots).map(cell).collect::<Tuple>());
                     }
                 }
-                Trigger::Always => patterns.push(blank(slots)),
+                Trigger::Always => visit(cells),
             }
         }
     }

@@ -195,16 +195,19 @@ impl Columns {
                 match (*time, last) {
                     (_, None) if first.is_empty() && name.is_empty() => return Ok(Line::Other),
                     _ if name.is_empty() => {
-                        return Err(Flaw::new("this row has no name", "write each as `name,arg,…`"));
+                        return Err(Flaw::new(
+                            "this row has no name",
+                            "write each as `name,arg,…`",
+                        ));
                     }
-                    (Some(End::Last), Some(last)) => builder.set_time(last),
+                    (Some(End::Last), Some(last)) => builder.set_all(event, slot::TIME, last),
                     (_, Some(last)) => event.args.push(last.into()),
                     (_, None) => {}
                 }
                 if *time == Some(End::First) {
-                    builder.set_time(first);
+                    builder.set_all(event, slot::TIME, first);
                 }
-                builder.set(event, slot::EVENT, name);
+                builder.set_all(event, slot::EVENT, name);
                 Ok(Line::Step)
             }
         }

@@ -69,6 +69,17 @@ impl Builder {
         }
     }
 
+    /// Puts in the name or the time, and the same as a field if a formula reads it so.
+    #[inline]
+    pub fn set_all(&mut self, event: &mut Event, role: usize, text: &str) {
+        self.set(event, role, text);
+        for slot in slot::FIELDS..self.layout.paths.len() {
+            if self.layout.paths[slot] == self.layout.paths[role] {
+                self.set(event, slot, text);
+            }
+        }
+    }
+
     #[inline]
     pub fn set_value(&mut self, event: &mut Event, slot: usize, value: Value) {
         self.is_seen[slot] = true;

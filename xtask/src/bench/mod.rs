@@ -9,10 +9,12 @@ mod branching;
 mod latency;
 mod liveness;
 mod models;
+mod monitor;
 mod reduced;
 mod runs;
 mod scaling;
 mod search;
+mod streams;
 mod table;
 mod trace;
 
@@ -38,6 +40,8 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("branching", branching::run),
     ("automata", automata::run),
     ("trace", trace::run),
+    ("monitor", monitor::peer),
+    ("monitor/scaling", monitor::scaling),
 ];
 
 #[derive(clap::Args)]

@@ -24,17 +24,48 @@ const EXACT_DIGITS: usize = 15;
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Value(Repr);
 
-/// Two words, and canonical: monitors spend most of their time hashing and comparing these.
+/// Two words, and canonical: monitors spend most of their time copying, comparing and hashing these.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Repr {
-    Bool(bool),
-    Int(i64),
+    Small(Small),
+    Large(Arc<Large>),
+}
+
+/// A text fills `low` and then the fields above it, and leaves the rest zero. Anything else is in
+/// `low` alone. Fields are much faster than an array of bytes, which is copied in overlapping parts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(C)]
+struct Small {
+    kind: Kind,
+    length: u8,
+    high: u16,
+    middle: u32,
+    low: i64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    Bool,
+    Int,
     /// The bits of a number that is no `Int`.
-    Float(u64),
-    /// Padded with zeros, and then its length.
-    Short([u8; SHORT + 1]),
-    Long(Arc<Box<str>>),
-    Opaque(Arc<Opaque>),
+    Float,
+    Text,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Large {
+    Text(Box<str>),
+    Opaque(Opaque),
+}
+
+impl Small {
+    /// All but its kind and length, the first byte of a text lowest.
+    #[inline]
+    fn bits(self) -> u128 {
+        u128::from(self.high) << 96
+            | u128::from(self.middle) << 64
+            | u128::from(self.low.cast_unsigned())
+    }
 }
 
 /// A [`Value`] as arithmetic sees it.
@@ -71,20 +102,27 @@ impl Value {
         native!(i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize);
         let mut hasher = DefaultHasher::new();
         value.hash(&mut hasher);
-        Self(Repr::Opaque(Arc::new(Opaque { hash: hasher.finish(), value: Box::new(value) })))
+        Self(Repr::Large(
+            Large::Opaque(Opaque { hash: hasher.finish(), value: Box::new(value) }).into(),
+        ))
     }
 
     /// What [`Self::of`] was given, unless that was a number or a string.
     pub fn downcast_ref<T: Any>(&self) -> Option<&T> {
-        let Repr::Opaque(opaque) = &self.0 else { return None };
+        let Repr::Large(large) = &self.0 else { return None };
+        let Large::Opaque(opaque) = &**large else { return None };
         (&*opaque.value as &dyn Any).downcast_ref()
     }
 
     /// Its text, if it is text.
-    pub fn as_str(&self) -> Option<&str> {
+    pub fn as_str(&self) -> Option<Cow<'_, str>> {
         match &self.0 {
-            Repr::Short(bytes) => str::from_utf8(&bytes[..bytes[SHORT].into()]).ok(),
-            Repr::Long(text) => Some(text),
+            Repr::Small(small @ Small { kind: Kind::Text, length, .. }) => {
+                String::from_utf8(small.bits().to_le_bytes()[..(*length).into()].to_vec())
+                    .ok()
+                    .map(Cow::Owned)
+            }
+            Repr::Large(large) if let Large::Text(text) = &**large => Some(Cow::Borrowed(text)),
             _ => None,
         }
     }
@@ -93,8 +131,10 @@ impl Value {
     #[inline]
     pub fn as_number(&self) -> Option<Number> {
         match self.0 {
-            Repr::Int(it) => Some(Number::Int(it.into())),
-            Repr::Float(bits) => Some(Number::Float(f64::from_bits(bits))),
+            Repr::Small(Small { kind: Kind::Int, low, .. }) => Some(Number::Int(low.into())),
+            Repr::Small(Small { kind: Kind::Float, low, .. }) => {
+                Some(Number::Float(f64::from_bits(low.cast_unsigned())))
+            }
             _ => {
                 let text = self.as_str()?;
                 let float = || text.parse().ok().filter(|it: &f64| it.is_finite());
@@ -106,7 +146,7 @@ impl Value {
     /// Whether a field with this value counts as true: all do but `false`, 0 and the empty text.
     #[inline]
     pub fn is_true(&self) -> bool {
-        !matches!(self.0, Repr::Bool(false) | Repr::Int(0) | Repr::Short([.., 0]))
+        !matches!(self.0, Repr::Small(Small { length: 0, low: 0, .. }))
     }
 
     /// Orders two numbers by size, or two other texts by their characters.
@@ -114,20 +154,31 @@ impl Value {
         match (self.as_number(), other.as_number()) {
             (Some(Number::Int(a)), Some(Number::Int(b))) => Some(a.cmp(&b)),
             (Some(a), Some(b)) => a.rounded().partial_cmp(&b.rounded()),
-            (None, None) => Some(self.as_str()?.cmp(other.as_str()?)),
+            (None, None) => Some(self.as_str()?.cmp(&other.as_str()?)),
             _ => None,
         }
     }
 
     #[inline]
+    fn small(kind: Kind, low: i64) -> Self {
+        Self(Repr::Small(Small { kind, length: 0, high: 0, middle: 0, low }))
+    }
+
+    #[inline]
     fn text(text: &str) -> Self {
         if text.len() > SHORT {
-            return Self(Repr::Long(Arc::new(text.into())));
+            return Self(Repr::Large(Large::Text(text.into()).into()));
         }
-        let mut bytes = [0; SHORT + 1];
-        bytes[..text.len()].copy_from_slice(text.as_bytes());
-        bytes[SHORT] = text.len() as u8;
-        Self(Repr::Short(bytes))
+        let word = |bytes: &[u8]| bytes.iter().rfold(0, |word, &byte| word << 8 | i64::from(byte));
+        let (first, rest) = text.as_bytes().split_at(text.len().min(8));
+        let (length, low, rest) = (text.len() as u8, word(first), word(rest));
+        Self(Repr::Small(Small {
+            kind: Kind::Text,
+            length,
+            high: (rest >> 32) as u16,
+            middle: rest as u32,
+            low,
+        }))
     }
 
     /// The number, if `text` is digits with no needless leading zero, and perhaps a short fraction.
@@ -137,7 +188,7 @@ impl Value {
         let whole = unsigned.iter().take_while(|it| it.is_ascii_digit()).count();
         match unsigned.split_at(whole) {
             ([] | [b'0', _, ..], _) => None,
-            (_, []) => text.parse().ok().map(|it| Self(Repr::Int(it))),
+            (_, []) => text.parse().ok().map(|it| Self::small(Kind::Int, it)),
             (_, [b'.', fraction @ ..]) if !fraction.is_empty() => {
                 let digits =
                     whole + fraction.iter().rposition(|&it| it != b'0').map_or(0, |it| it + 1);
@@ -167,17 +218,18 @@ impl From<&str> for Value {
 impl From<bool> for Value {
     #[inline]
     fn from(value: bool) -> Self {
-        Self(Repr::Bool(value))
+        Self::small(Kind::Bool, value.into())
     }
 }
 
 impl From<f64> for Value {
     fn from(number: f64) -> Self {
         let is_int = number.fract() == 0.0 && number.abs() < i64::MAX as f64;
-        Self(match is_int {
-            true => Repr::Int(number as i64),
-            false => Repr::Float(if number.is_nan() { f64::NAN } else { number }.to_bits()),
-        })
+        let canonical = if number.is_nan() { f64::NAN } else { number };
+        match is_int {
+            true => Self::small(Kind::Int, number as i64),
+            false => Self::small(Kind::Float, canonical.to_bits().cast_signed()),
+        }
     }
 }
 
@@ -186,7 +238,7 @@ macro_rules! from_integers {
         impl From<$kind> for Value {
             #[inline]
             fn from(number: $kind) -> Self {
-                i64::try_from(number).map_or_else(|_| Self::text(&number.to_string()), |it| Self(Repr::Int(it)))
+                i64::try_from(number).map_or_else(|_| Self::text(&number.to_string()), |it| Self::small(Kind::Int, it))
             }
         }
     )*};
@@ -215,12 +267,11 @@ impl Hash for Value {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
         match &self.0 {
-            Repr::Bool(it) => state.write_u64((*it).into()),
-            Repr::Int(it) => state.write_u64(it.cast_unsigned()),
-            Repr::Float(bits) => state.write_u64(*bits),
-            Repr::Short(bytes) => state.write(bytes),
-            Repr::Long(text) => state.write(text.as_bytes()),
-            Repr::Opaque(opaque) => state.write_u64(opaque.hash),
+            Repr::Small(small) => state.write_u128(small.bits()),
+            Repr::Large(large) => match &**large {
+                Large::Text(text) => state.write(text.as_bytes()),
+                Large::Opaque(opaque) => state.write_u64(opaque.hash),
+            },
         }
     }
 }
@@ -229,11 +280,13 @@ impl Hash for Value {
 impl Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
-            Repr::Bool(it) => write!(f, "{it}"),
-            Repr::Int(it) => write!(f, "{it}"),
-            Repr::Float(bits) => write!(f, "{}", f64::from_bits(*bits)),
-            Repr::Short(_) | Repr::Long(_) => f.write_str(self.as_str().unwrap_or_default()),
-            Repr::Opaque(opaque) => write!(f, "{:?}", opaque.value),
+            Repr::Small(Small { kind: Kind::Bool, .. }) => write!(f, "{}", self.is_true()),
+            Repr::Small(Small { kind: Kind::Int, low, .. }) => write!(f, "{low}"),
+            Repr::Small(Small { kind: Kind::Float, low, .. }) => {
+                write!(f, "{}", f64::from_bits(low.cast_unsigned()))
+            }
+            Repr::Large(large) if let Large::Opaque(it) = &**large => write!(f, "{:?}", it.value),
+            _ => f.write_str(&self.as_str().unwrap_or_default()),
         }
     }
 }
@@ -251,9 +304,13 @@ impl Debug for Value {
 impl Serialize for Value {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self.0 {
-            Repr::Bool(it) => serializer.serialize_bool(it),
-            Repr::Int(it) => serializer.serialize_i64(it),
-            Repr::Float(bits) => serializer.serialize_f64(f64::from_bits(bits)),
+            Repr::Small(Small { kind: Kind::Bool, .. }) => {
+                serializer.serialize_bool(self.is_true())
+            }
+            Repr::Small(Small { kind: Kind::Int, low, .. }) => serializer.serialize_i64(low),
+            Repr::Small(Small { kind: Kind::Float, low, .. }) => {
+                serializer.serialize_f64(f64::from_bits(low.cast_unsigned()))
+            }
             _ => serializer.collect_str(self),
         }
     }
@@ -315,6 +372,15 @@ mod tests {
         for (a, b) in [("007", "7"), ("12e3", "12000"), ("1.5e3", "1500"), ("+1", "1"), close] {
             assert_ne!(Value::from(a), Value::from(b));
             assert_eq!(Value::from(a).compare(&b.into()), Some(Ordering::Equal));
+        }
+    }
+
+    #[test]
+    fn text_of_any_length_comes_back() {
+        let whole = "a\0é日本語 and the rest";
+        for text in whole.char_indices().map(|it| &whole[..it.0]) {
+            assert_eq!(Value::from(text).as_str().unwrap(), text);
+            assert_eq!(Value::from(text).is_true(), !text.is_empty());
         }
     }
 

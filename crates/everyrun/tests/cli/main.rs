@@ -4,6 +4,7 @@ mod check;
 mod formula;
 mod input;
 mod limits;
+mod monitor;
 mod play;
 mod temporal;
 mod trace;
