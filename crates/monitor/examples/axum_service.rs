@@ -1,4 +1,5 @@
-//! A web service is checked through the `tracing` that it has anyway. No handler knows of the monitor.
+//! A web service is checked through the `tracing` that it has anyway. No handler knows of the
+//! monitor.
 //!
 //! Requests run at once on two threads, and the id in each one's span tells their events apart.
 

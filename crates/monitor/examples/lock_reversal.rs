@@ -1,7 +1,7 @@
 //! Two threads take two locks in opposite orders. This run does not deadlock, and another could.
 //!
-//! One template picks a thread and two of its locks. It installs a second, which picks another thread
-//! and installs the formula. By then the orders are in the past, so both look back.
+//! One template picks a thread and two of its locks. It installs a second, which picks another
+//! thread and installs the formula. By then the orders are in the past, so both look back.
 
 use std::sync::Mutex;
 use std::thread;
@@ -23,7 +23,7 @@ fn reversal() -> Template {
     Template::for_tuples("holds", |[outer, inner], scope| {
         if let ([thread, a], [same, b]) = (&outer.args[..], &inner.args[..])
             && thread == same
-            && a < b
+            && a.compare(b).is_some_and(|it| it.is_lt())
         {
             let rivals = rivals(thread.clone(), a.clone(), b.clone());
             scope.install_template_from(Start::Beginning, &format!("{thread}: {a}, {b}"), rivals);

@@ -1,6 +1,7 @@
 //! Five philosophers each take their left fork first. If all hold just that, none can ever eat.
 //!
-//! The monitor is asked before each move, so the last philosopher waits instead of closing the circle.
+//! The monitor is asked before each move, so the last philosopher waits instead of closing the
+//! circle.
 
 use everyrun_monitor::formula::{all, always, not};
 use everyrun_monitor::{Diagnostic, Event, Monitor};

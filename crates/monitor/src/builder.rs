@@ -109,8 +109,8 @@ impl Builder {
         self
     }
 
-    /// Gives a template up as unknown when, with what it has installed, it would have more undecided
-    /// formulas and live templates than this. The default is 10,000.
+    /// Gives a template up as unknown when, with what it has installed, it would have more
+    /// undecided formulas and live templates than this. The default is 10,000.
     pub fn most_spawned(mut self, most: usize) -> Self {
         self.most_spawned = most;
         self

@@ -55,8 +55,8 @@ impl Monitor {
         self.shared.ask(|state| state.roster.engine.steps())
     }
 
-    /// The history, oldest first. The steps' numbers show what was dropped or skipped, and their times
-    /// are in nanoseconds.
+    /// The history, oldest first. The steps' numbers show what was dropped or skipped, and their
+    /// times are in nanoseconds.
     pub fn trace(&self) -> Vec<Step> {
         self.shared.ask(|state| state.trace.steps().cloned().collect())
     }

@@ -21,8 +21,8 @@ use crate::{Event, Monitor, Value};
 /// | `info!("reply sent")` | `"reply sent"` |
 /// | `info_span!("request")` | `request.open`, and once it is gone, `request.close` |
 ///
-/// Each has the fields `level` and `target`, then those of its spans, of which `span.id` is one, then
-/// its own. A later field hides an earlier one of the same name.
+/// Each has the fields `level` and `target`, then those of its spans, of which `span.id` is one,
+/// then its own. A later field hides an earlier one of the same name.
 ///
 /// ```
 /// use everyrun_monitor::Monitor;
@@ -68,8 +68,8 @@ impl Layer {
     }
 }
 
-// A field's `Debug` and the monitor's reactions may trace. So neither runs while a span's extensions
-// are locked.
+// A field's `Debug` and the monitor's reactions may trace. So neither runs while a span's
+// extensions are locked.
 impl<S: Subscriber + for<'a> LookupSpan<'a>> tracing_subscriber::Layer<S> for Layer {
     fn on_new_span(&self, attributes: &Attributes, id: &Id, context: Context<S>) {
         let mut fields = Fields(Event::default().field("span.id", id.into_u64()));
@@ -139,8 +139,8 @@ impl Visit for Fields {
         record_f64: f64, record_str: &str
     );
 
-    /// `%x` and `?x` both come here. Text that spells a number is that number already, so what is left
-    /// to undo is how `Debug` quotes a string or a character.
+    /// `%x` and `?x` both come here. Text that spells a number is that number already, so what is
+    /// left to undo is how `Debug` quotes a string or a character.
     fn record_debug(&mut self, field: &Field, value: &dyn Debug) {
         let text = format!("{value:?}");
         let unquoted = if field.name() == "message" { None } else { unquote(&text) };

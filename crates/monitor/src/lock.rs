@@ -42,11 +42,13 @@ impl Shared {
     }
 
     /// Does work that gives no answer: at once, or as soon as this thread holds no monitor's lock.
-    pub fn tell(self: &Arc<Self>, work: impl FnOnce(&mut State) + 'static) {
+    /// It is called once, by reference, since it may hold a step, which is slow to move.
+    #[inline]
+    pub fn tell(self: &Arc<Self>, mut work: impl FnMut(&mut State) + 'static) {
         if nesting::is_locked() {
             let shared = self.clone();
             nesting::defer(Box::new(move || shared.tell(work)));
-        } else if let Err(payload) = self.run(work)
+        } else if let Err(payload) = self.run(&mut work)
             // Guards and spans emit as they are dropped, where a second panic would abort.
             && !thread::panicking()
         {
@@ -103,7 +105,8 @@ impl Shared {
     }
 
     /// Waits for the aftermaths that are under way, and not for later ones, which may never stop
-    /// coming. Inside an aftermath it returns at once, since two of those could wait for each other.
+    /// coming. Inside an aftermath it returns at once, since two of those could wait for each
+    /// other.
     pub fn wait(&self) {
         assert!(!nesting::is_locked(), "{REENTERED}");
         if !nesting::is_nested() {

@@ -1,6 +1,7 @@
 //! What a program tells its monitor.
 
 use std::fmt::{self, Debug};
+use std::mem;
 use std::sync::Arc;
 
 use everyrun_online::Rule;
@@ -8,6 +9,7 @@ use everyrun_online::Rule;
 use crate::ledger::Doubt;
 use crate::lock::{REENTERED, Shared};
 use crate::nesting::{self, MOST_DEPTH};
+use crate::propositions::canonical;
 use crate::reaction::Reactions;
 use crate::state::State;
 use crate::{
@@ -18,14 +20,14 @@ use crate::{
 /// Judges properties on the steps of a running program. Its clones are the same monitor, and two
 /// monitors share nothing.
 ///
-/// Steps from all threads are judged one at a time, each on the thread that makes it and before that
-/// call returns.
+/// Steps from all threads are judged one at a time, each on the thread that makes it and before
+/// that call returns.
 ///
 /// # Panics
 ///
-/// A panic in a reaction reaches the caller whose step caused it, once the other reactions have run.
-/// So does one in a value's `Eq`, `Debug` or `Drop`, and then all that is installed is given up as
-/// `unknown`. The monitor stays usable.
+/// A panic in a reaction reaches the caller whose step caused it, once the other reactions have
+/// run. So does one in a value's `Eq`, `Debug` or `Drop`, and then all that is installed is given
+/// up as `unknown`. The monitor stays usable.
 ///
 /// Those three methods, and templates, run under the monitor's lock. They may emit, step, set and
 /// release, which then happens once the lock is free. Installing from there is an error, and any
@@ -50,14 +52,14 @@ impl Monitor {
         Self { shared: Arc::new(Shared::new(state, reactions)) }
     }
 
-    /// Judges a formula, in text or [built in code](crate::formula), from the next step on. Fails if
-    /// it is malformed or cannot be monitored, or if the name is taken.
+    /// Judges a formula, in text or [built in code](crate::formula), from the next step on. Fails
+    /// if it is malformed or cannot be monitored, or if the name is taken.
     pub fn install(&self, name: &str, formula: impl Into<Source>) -> Result<(), Diagnostic> {
         self.install_from(Start::Now, name, formula)
     }
 
-    /// Judges a formula from `start` on. Also fails if the history lacks something that it needs: the
-    /// beginning, or for a formula with `next`, `previous` or a bound, a repeat.
+    /// Judges a formula from `start` on. Also fails if the history lacks something that it needs:
+    /// the beginning, or for a formula with `next`, `previous` or a bound, a repeat.
     pub fn install_from(
         &self,
         start: Start,
@@ -106,8 +108,8 @@ impl Monitor {
         })
     }
 
-    /// Stops judging a property that the program installed, or a template with all that it installed,
-    /// and gives its verdict so far. What it owes is forgiven. A violation still fails
+    /// Stops judging a property that the program installed, or a template with all that it
+    /// installed, and gives its verdict so far. What it owes is forgiven. A violation still fails
     /// [`finish`](Self::finish).
     pub fn remove(&self, name: &str) -> Option<Property> {
         self.shared.ask(|state| {
@@ -127,10 +129,10 @@ impl Monitor {
             let reason = format!(
                 "events were dropped, as reactions or templates emitted in a loop {MOST_DEPTH} deep"
             );
-            self.shared.tell(|state| state.roster.distrust(Doubt::new(Cause::Lossy, reason)));
+            self.shared.tell(move |state| state.roster.distrust(Doubt::new(Cause::Lossy, &reason)));
         } else {
-            let step = step_of(events);
-            self.shared.tell(|state| state.step(step));
+            let mut step = step_of(events);
+            self.shared.tell(move |state| state.step(&mut step));
         }
     }
 
@@ -148,14 +150,14 @@ impl Monitor {
     /// # Ok::<(), everyrun_monitor::Diagnostic>(())
     /// ```
     pub fn set(&self, proposition: impl Into<Event>) {
-        let proposition = proposition.into();
-        self.shared.tell(|state| state.propositions.set(proposition));
+        let mut proposition = canonical(proposition.into());
+        self.shared.tell(move |state| _ = state.propositions.insert(mem::take(&mut proposition)));
     }
 
     /// Undoes [`set`](Self::set) for an equal event, however often that was set.
     pub fn release(&self, proposition: impl Into<Event>) {
-        let proposition = proposition.into();
-        self.shared.tell(|state| state.propositions.release(proposition));
+        let proposition = canonical(proposition.into());
+        self.shared.tell(move |state| _ = state.propositions.shift_remove(&proposition));
     }
 
     /// Makes a step with only the propositions that are set.
@@ -163,8 +165,8 @@ impl Monitor {
         self.emit_all([]);
     }
 
-    /// What [`step`](Self::step) would decide. Nothing changes, and no template or reaction runs. It
-    /// takes time in proportion to all that the properties remember.
+    /// What [`step`](Self::step) would decide. Nothing changes, and no template or reaction runs.
+    /// It takes time in proportion to all that the properties remember.
     pub fn peek(&self) -> Vec<Notice> {
         self.peek_with([])
     }
@@ -186,7 +188,8 @@ impl Monitor {
     ///
     /// # Panics
     ///
-    /// Unless every property holds, on whichever thread it failed. The message lists the violations.
+    /// Unless every property holds, on whichever thread it failed. The message lists the
+    /// violations.
     #[track_caller]
     pub fn finish(&self) {
         if let Err(failure) = self.try_finish() {
@@ -204,8 +207,11 @@ impl Monitor {
     }
 }
 
+#[inline]
 fn step_of(events: impl IntoIterator<Item = Event>) -> Step {
-    Step { events: events.into_iter().collect(), ..Step::default() }
+    let mut step = Step::default();
+    events.into_iter().for_each(|it| step.events.push(it));
+    step
 }
 
 impl Default for Monitor {

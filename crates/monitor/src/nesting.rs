@@ -1,8 +1,8 @@
 //! How deep in monitors the current thread is.
 //!
-//! The program's own code runs under a monitor's lock: templates, and the `Eq`, `Debug` and `Drop` of
-//! values. What that asks of any monitor is put off until the lock is free. So a thread never holds
-//! two such locks, nor waits for its own. Between calls nothing is left here.
+//! The program's own code runs under a monitor's lock: templates, and the `Eq`, `Debug` and `Drop`
+//! of values. What that asks of any monitor is put off until the lock is free. So a thread never
+//! holds two such locks, nor waits for its own. Between calls nothing is left here.
 
 use std::cell::{Cell, RefCell};
 use std::mem::{self, ManuallyDrop};

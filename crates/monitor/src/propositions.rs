@@ -1,27 +1,8 @@
-//! Events that persist: each is in every step until it is released.
+//! When two propositions are the same, and when a formula uses one.
 
 use everyrun_online::{Atom, Operand};
-use indexmap::IndexSet;
 
 use crate::{Event, Value};
-
-/// In the order in which they were set.
-#[derive(Default)]
-pub struct Propositions(IndexSet<Event>);
-
-impl Propositions {
-    pub fn set(&mut self, proposition: Event) {
-        self.0.insert(canonical(proposition));
-    }
-
-    pub fn release(&mut self, proposition: Event) {
-        self.0.shift_remove(&canonical(proposition));
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &Event> {
-        self.0.iter()
-    }
-}
 
 /// The order of fields means nothing to a formula, so it must not tell two events apart.
 pub fn canonical(mut event: Event) -> Event {

@@ -60,8 +60,8 @@ pub struct Reactions {
     pub on_violation: OnViolation,
     pub on_satisfaction: Option<Callback<u64>>,
     pub on_warning: Option<Callback<Warning>>,
-    /// Set when the program's log is the monitor's input. What it logged there would come back as an
-    /// event, and might be shown to nobody.
+    /// Set when the program's log is the monitor's input. What it logged there would come back as
+    /// an event, and might be shown to nobody.
     pub avoids_logger: AtomicBool,
 }
 

@@ -1,18 +1,22 @@
 //! All that a monitor's lock guards. It knows nothing of threads.
 
+use std::mem;
+
+use indexmap::IndexSet;
+
 use crate::clock::Clock;
-use crate::propositions::Propositions;
 use crate::recurrence::Recurrence;
 use crate::roster::Roster;
 use crate::trace::Trace;
-use crate::{Notice, Outcome, Step};
+use crate::{Event, Notice, Outcome, Step};
 
 pub struct State {
     /// Read only under the lock, so that the times of steps never go back.
     clock: Clock,
     pub roster: Roster,
     pub trace: Trace,
-    pub propositions: Propositions,
+    /// Canonical, and in the order in which they were set.
+    pub propositions: IndexSet<Event>,
     recurrence: Option<Recurrence>,
     has_timer: bool,
     pub is_finished: bool,
@@ -20,7 +24,7 @@ pub struct State {
 
 impl State {
     pub fn new(clock: Clock, roster: Roster, trace: Trace, recurrence: Option<Recurrence>) -> Self {
-        let propositions = Propositions::default();
+        let propositions = IndexSet::new();
         Self {
             clock,
             roster,
@@ -38,15 +42,16 @@ impl State {
         self.propositions.iter().for_each(|it| step.events.push(it.clone()));
     }
 
-    pub fn step(&mut self, mut step: Step) {
+    /// Judges the step, and leaves an empty one.
+    pub fn step(&mut self, step: &mut Step) {
         if self.is_finished {
             return;
         }
-        self.fill(&mut step);
+        self.fill(step);
         let Self { roster, trace, recurrence, .. } = self;
-        roster.run_templates(trace, Some(&step));
-        trace.push(&step);
-        *roster.engine.draft() = step;
+        roster.run_templates(trace, Some(step));
+        trace.push(step);
+        mem::swap(roster.engine.draft(), step);
         roster.engine.commit();
         roster.settle();
         if let Some(recurrence) = recurrence {
@@ -59,7 +64,7 @@ impl State {
         let mut engine = self.roster.engine.clone();
         *engine.draft() = step;
         engine.commit();
-        std::mem::take(engine.notices())
+        mem::take(engine.notices())
     }
 
     /// Lets deadlines pass.

@@ -10,10 +10,10 @@ type Watch = dyn FnMut(&[Event], &mut Scope) + Send;
 
 /// Makes formulas as the run goes. Its verdict is the worst of theirs.
 ///
-/// A template sees each step before the formulas do, so what it installs sees that step too. It runs
-/// under the monitor's lock, and so must not wait for another thread that uses the monitor. What it
-/// emits is judged after the step at hand. If it panics, or installs something that is refused, it
-/// stops and is `unknown`.
+/// A template sees each step before the formulas do, so what it installs sees that step too. It
+/// runs under the monitor's lock, and so must not wait for another thread that uses the monitor.
+/// What it emits is judged after the step at hand. If it panics, or installs something that is
+/// refused, it stops and is `unknown`.
 ///
 /// ```
 /// use everyrun_monitor::formula::{event, within};
@@ -48,8 +48,8 @@ impl Template {
     /// all of the tuple have been seen. An event may fill several places.
     ///
     /// For k such events that is kᴺ calls, so it pays to fix two places and install a further
-    /// template for the rest. With k above [`most_spawned`](crate::Builder::most_spawned) it is given
-    /// up.
+    /// template for the rest. With k above [`most_spawned`](crate::Builder::most_spawned) it is
+    /// given up.
     pub fn for_tuples<const N: usize>(
         name: &str,
         mut visit: impl FnMut([&Event; N], &mut Scope) + Send + 'static,

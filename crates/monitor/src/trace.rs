@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::{Diagnostic, Step};
+use crate::{Diagnostic, Event, Step};
 
 /// The first step that a property or a template sees.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,6 +22,21 @@ pub struct Stretch {
     pub last: u64,
 }
 
+impl Stretch {
+    /// In place, since a fresh clone of each step is much of the cost of an event.
+    fn overwrite(&mut self, step: &Step) {
+        (self.step.number, self.step.time, self.last) = (step.number, step.time, step.number);
+        if self.step.events.len() != step.events.len() {
+            self.step.events.resize_with(step.events.len(), Event::default);
+        }
+        for (kept, Event { name, args, fields }) in self.step.events.iter_mut().zip(&step.events) {
+            kept.name.clone_from(name);
+            kept.args.clone_from(args);
+            kept.fields.clone_from(fields);
+        }
+    }
+}
+
 pub struct Trace {
     /// With no gaps, and ending at `latest`.
     stretches: VecDeque<Stretch>,
@@ -37,16 +52,18 @@ impl Trace {
 
     pub fn push(&mut self, step: &Step) {
         self.latest = step.number;
+        let has_room = self.stretches.len() < self.capacity;
         match self.stretches.back_mut() {
             Some(it) if self.skips_repeats && it.step.events == step.events => {
                 it.last = step.number
             }
             _ if self.capacity == 0 => {}
-            _ => {
-                if self.stretches.len() == self.capacity {
-                    self.stretches.pop_front();
-                }
+            _ if has_room => {
                 self.stretches.push_back(Stretch { step: step.clone(), last: step.number });
+            }
+            _ => {
+                self.stretches.rotate_left(1);
+                self.stretches[self.capacity - 1].overwrite(step);
             }
         }
     }

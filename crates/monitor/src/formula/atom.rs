@@ -18,12 +18,14 @@ pub fn event(name: impl Into<Value>) -> Pattern {
     Pattern { name: name.into(), args: Vec::new(), fields: Vec::new() }
 }
 
-/// The variable of the nearest [`forall`](super::forall) or [`exists`](super::exists) with this name.
+/// The variable of the nearest [`forall`](super::forall) or [`exists`](super::exists) with this
+/// name.
 pub fn var(name: &str) -> Term {
     Term(Operand::Name(name.to_owned()))
 }
 
-/// In a comparison, a field of some event of the step. As in text, a variable of this name hides it.
+/// In a comparison, a field of some event of the step. As in text, a variable of this name hides
+/// it.
 pub fn field(name: &str) -> Term {
     var(name)
 }
@@ -62,7 +64,8 @@ impl From<Pattern> for Formula {
     }
 }
 
-/// The pattern with the event's data as constants. If the event has no name, its fields are compared.
+/// The pattern with the event's data as constants. If the event has no name, its fields are
+/// compared.
 impl From<&Event> for Formula {
     fn from(Event { name, args, fields }: &Event) -> Self {
         let Some(name) = name else {
@@ -115,4 +118,6 @@ macro_rules! arithmetic {
         }
     )*};
 }
-arithmetic!(Add add: Add, Sub sub: Subtract, Mul mul: Multiply, Div div: Divide, Rem rem: Remainder);
+arithmetic!(
+    Add add: Add, Sub sub: Subtract, Mul mul: Multiply, Div div: Divide, Rem rem: Remainder
+);

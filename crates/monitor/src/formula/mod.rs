@@ -1,7 +1,7 @@
 //! Formulas built in code, whose constants may be any [`Value`](crate::Value).
 //!
-//! Each function means what the word of the same name means in text. An operand may be a [`Formula`],
-//! a [`Pattern`], or an [`Event`](crate::Event), which is a pattern of constants.
+//! Each function means what the word of the same name means in text. An operand may be a
+//! [`Formula`], a [`Pattern`], or an [`Event`](crate::Event), which is a pattern of constants.
 //!
 //! ```
 //! use std::time::Duration;

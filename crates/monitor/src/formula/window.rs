@@ -7,8 +7,8 @@ use everyrun_logic::{Binary, Bound, Unary, Unit};
 use super::{Formula, binary, unary};
 use crate::clock::nanoseconds;
 
-/// How far a step is from the present: a `u64` counts steps, and a [`Duration`] reads the clock. One
-/// formula cannot have both.
+/// How far a step is from the present: a `u64` counts steps, and a [`Duration`] reads the clock.
+/// One formula cannot have both.
 pub trait Distance {
     #[doc(hidden)]
     fn measure(self) -> (u64, Unit);

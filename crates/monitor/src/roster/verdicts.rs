@@ -103,8 +103,8 @@ impl Roster {
         }
     }
 
-    /// Gives up all that is installed, since a panic may have left any of it half way through a step.
-    /// This does not panic, though a value's `Debug` or `Drop` may do so again.
+    /// Gives up all that is installed, since a panic may have left any of it half way through a
+    /// step. This does not panic, though a value's `Debug` or `Drop` may do so again.
     pub fn recover(&mut self) {
         let doubt = Doubt::new(Cause::Stopped, "a panic interrupted the monitor");
         self.report_notices();

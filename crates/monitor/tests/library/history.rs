@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use everyrun_monitor::{Cause, ManualClock, Monitor, Start, Template, Verdict};
+use everyrun_monitor::{Cause, Event, ManualClock, Monitor, Start, Template, Verdict};
 
 use crate::{Journal, journalled, play, shown, verdict};
 
@@ -86,4 +86,16 @@ fn a_late_template_sees_each_step_as_it_was() {
     monitor.emit("c");
     assert_eq!(seen.take(), ["1 bad", "2 a", "3 a", "4 close", "5 b", "6 bad", "7 c"]);
     assert_eq!(journal.take(), ["late/good fails at event 6"]);
+}
+
+#[test]
+fn the_history_is_the_latest_steps_whatever_their_shape() {
+    let monitor = Monitor::builder().history(3).build();
+    let event = |n: usize| (0..n % 5).fold(Event::new(n), |it, k| it.arg(k).field(k, n));
+    let steps: Vec<Vec<_>> = (0..40).map(|n| (n..n + n % 4).map(event).collect()).collect();
+    for count in 1..=steps.len() {
+        monitor.emit_all(steps[count - 1].clone());
+        let kept: Vec<_> = monitor.trace().iter().map(|it| it.events.to_vec()).collect();
+        assert_eq!(kept, steps[count.saturating_sub(3)..count]);
+    }
 }

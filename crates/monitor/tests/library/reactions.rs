@@ -1,5 +1,6 @@
 //! Reactions, and the program's own code when it emits or panics inside the monitor.
 
+use std::cell::OnceCell;
 use std::fmt::{self, Debug};
 use std::hash::{Hash, Hasher};
 use std::time::Duration;
@@ -79,7 +80,7 @@ fn a_violation_while_unwinding_does_not_abort() {
 
 #[test]
 fn a_thread_locals_destructor_may_emit() {
-    thread_local!(static GUARD: std::cell::OnceCell<EmitsWhenDropped> = const { std::cell::OnceCell::new() });
+    thread_local!(static GUARD: OnceCell<EmitsWhenDropped> = const { OnceCell::new() });
     let monitor = reacting(|_| {});
     let inner = monitor.clone();
     let work = move || {

@@ -1,1 +1,2 @@
-//! Checks every ordering of a recorded run. It does not know file formats, or how results are drawn.
+//! Checks every ordering of a recorded run. It does not know file formats, or how results are
+//! drawn.
