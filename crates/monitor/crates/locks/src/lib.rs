@@ -1,1 +1,0 @@
-//! Predicts deadlocks from a trace of lock operations.
