@@ -63,6 +63,17 @@ pub(crate) fn log(source: &Source) -> Result<Log, Diagnostic> {
                 return Err(diagnostic(source.place_of(line, part), message, &help));
             }
         };
+        if events == 0
+            && let Some(version) = source.location(line).strip_prefix("everyrun-lock-trace ")
+            && version != "1"
+        {
+            let message = format!("this recording has version {version}, and only 1 is known");
+            return Err(diagnostic(
+                source.place_of(line, version),
+                message,
+                "use a newer everyrun",
+            ));
+        }
         events += 1;
         let thread = threads.number(thread_key(name), name);
         acts.resize(threads.names.len(), false);

@@ -122,7 +122,12 @@ fn a_spent_budget_never_gives_a_proof() {
 
 #[test]
 fn errors_say_where_and_what_to_do() {
-    let cases: [(&[u8], &str, &str); 9] = [
+    let cases: [(&[u8], &str, &str); 10] = [
+        (
+            b"A|begin|everyrun-lock-trace 2",
+            "t:1:29: this recording has version 2, and only 1 is known",
+            "newer",
+        ),
         (b"A|r(x)|1\n\xC3\xA9|aqc(l)|2", "t:2:3: unknown operation `aqc`", "did you mean `acq`?"),
         (b"A|lock(l)|2\n", "t:1:3: unknown operation `lock`", "the operations are"),
         (b"A|acq(l|2\n", "t:1:3: the operation does not end with `)`", "write each"),

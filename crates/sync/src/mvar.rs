@@ -122,7 +122,11 @@ impl<T> MVar<T> {
         let value = slot.value.take()?;
         self.changed.notify_all();
         #[cfg(feature = "check")]
-        slot.mail.0.get_or_insert_with(Mailbox::cell).received(std::mem::take(&mut slot.mail.1));
+        {
+            let (postmark, site) =
+                (std::mem::take(&mut slot.mail.1), std::panic::Location::caller());
+            slot.mail.0.get_or_insert_with(Mailbox::cell).received(postmark, site);
+        }
         Some(value)
     }
 }

@@ -61,13 +61,13 @@ impl Frame {
         Self::new(Session::global().clone(), Strand::new(who, Task::new))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn own(&mut self) -> Option<&mut Strand> {
         self.own.as_mut()
     }
 
     /// The current strand, if it needs no lock and nobody listens to it.
-    #[inline]
+    #[inline(always)]
     pub fn unobserved(&mut self) -> Option<(&mut Strand, &mut Nursery)> {
         #[cfg(feature = "tokio")]
         if self.host.has_visitor() {
@@ -173,13 +173,13 @@ impl Drop for Frame {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn slot<R>(f: impl FnOnce(&mut Option<Box<Frame>>) -> Option<R>) -> Option<R> {
     FRAME.try_with(|slot| f(&mut *slot.try_borrow_mut().ok()?)).ok()?
 }
 
 /// Calls `f` if this thread has a frame already.
-#[inline]
+#[inline(always)]
 pub(super) fn quickly<R>(f: impl FnOnce(&mut Frame) -> Option<R>) -> Option<R> {
     slot(|slot| f(slot.as_mut()?))
 }

@@ -50,13 +50,12 @@ impl Mailbox {
         }))
     }
 
-    #[track_caller]
-    pub fn received(self, postmark: Postmark) {
+    pub fn received(self, postmark: Postmark, site: Site) {
         postmark.sent();
         let Some((session, who)) = frame::with(Frame::audience).flatten() else { return };
         let message = postmark.0.filter(|it| it.session.is(&session)).map(|it| it.message);
         let event = Event::Receive { name: self.verbs[1], channel: self.channel, message };
-        frame::deliver(&session, &who, event, Location::caller());
+        frame::deliver(&session, &who, event, site);
     }
 }
 

@@ -13,6 +13,7 @@ use crate::session::{Site, Who};
 
 /// How many edges of the trie are kept. Those of dropped locks would pile up.
 const MOST_PATHS: usize = 1 << 14;
+const RECENT: usize = 16;
 
 /// A lock and a mode, in one word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,10 +25,12 @@ impl Key {
         Self(lock << 2 | mode as u64)
     }
 
+    #[inline]
     pub fn lock(self) -> LockId {
         self.0 >> 2
     }
 
+    #[inline]
     pub fn mode(self) -> Mode {
         [Mode::Exclusive, Mode::Read, Mode::Write][(self.0 & 3) as usize]
     }
@@ -41,6 +44,9 @@ impl Key {
 type Path = u64;
 
 const FIRST_LONG_PATH: Path = 1 << 63;
+
+/// No lock has the number 0.
+const NO_EDGE: (Path, Key, Path) = (0, Key(0), 0);
 
 struct Held {
     key: Key,
@@ -59,23 +65,26 @@ pub(super) struct Strand {
     pub who: Who,
     held: Vec<Held>,
     trie: FxHashMap<(Path, Key), Edge>,
+    /// Some judged edges again, each in the one place where it can be found with a single load.
+    recent: [(Path, Key, Path); RECENT],
     next_path: Path,
 }
 
 impl Strand {
     pub fn new(who: Who, task: impl FnOnce(Arc<str>) -> Task) -> Self {
         let task = task(who.name.clone());
-        Self { task, who, held: Vec::new(), trie: FxHashMap::default(), next_path: FIRST_LONG_PATH }
+        let (held, trie, recent) = (Vec::new(), FxHashMap::default(), [NO_EDGE; RECENT]);
+        Self { task, who, held, trie, recent, next_path: FIRST_LONG_PATH }
     }
 
-    #[inline]
+    #[inline(always)]
     fn path(&self) -> Path {
         self.held.last().map_or(0, |held| held.path)
     }
 
     /// Where a request leads, if it needs no judging.
-    #[inline]
-    pub fn known(&self, key: Key) -> Option<Path> {
+    #[inline(always)]
+    pub fn known(&mut self, key: Key) -> Option<Path> {
         match self.path() {
             0 if key.mode() != Mode::Write => Some(key.0),
             _ => self.judged(key),
@@ -83,9 +92,14 @@ impl Strand {
     }
 
     /// Where a request leads, if it has been judged.
-    #[inline]
-    pub fn judged(&self, key: Key) -> Option<Path> {
-        self.trie.get(&(self.path(), key)).filter(|edge| edge.judged).map(|edge| edge.to)
+    #[inline(always)]
+    pub fn judged(&mut self, key: Key) -> Option<Path> {
+        let from = self.path();
+        let recent = &mut self.recent[key.lock() as usize % RECENT];
+        if (recent.0, recent.1) != (from, key) {
+            *recent = (from, key, self.trie.get(&(from, key)).filter(|edge| edge.judged)?.to);
+        }
+        Some(recent.2)
     }
 
     pub fn mark_judged(&mut self, key: Key) {
@@ -95,6 +109,7 @@ impl Strand {
     /// Has every request judged afresh, as it must be after a fork or a join, or in another session.
     pub fn forget_judgements(&mut self) {
         self.trie.clear();
+        self.recent = [NO_EDGE; RECENT];
     }
 
     fn edge(&mut self, key: Key) -> &mut Edge {
@@ -109,7 +124,7 @@ impl Strand {
     }
 
     /// Takes a lock along a path that [`Self::known`] gave.
-    #[inline]
+    #[inline(always)]
     pub fn follow(&mut self, key: Key, site: Site, path: Path) {
         self.held.push(Held { key, site, path });
     }
@@ -120,7 +135,7 @@ impl Strand {
     }
 
     /// Releases `key` if it was the last to be taken.
-    #[inline]
+    #[inline(always)]
     pub fn pop(&mut self, key: Key) -> bool {
         self.held.pop_if(|held| held.key == key).is_some()
     }

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use everyrun_locks::order::{LockId, Mode};
 
-use super::frame::{self, Frame};
+use super::frame;
 use super::strand::Key;
 use super::{Hold, fresh};
 use crate::primitives::sync::atomic::AtomicU64;
@@ -43,9 +43,17 @@ impl Tag {
     }
 
     /// Has a request judged, and only then calls `lock`, which blocks until it is granted.
-    #[inline]
+    ///
+    /// An atomic instruction waits for all earlier stores, so a call's frame costs as much here as
+    /// the bookkeeping does. The usual case is therefore inlined, and nothing else.
+    #[inline(always)]
     pub fn acquire<G>(&self, mode: Mode, site: Site, lock: impl FnOnce() -> G) -> (Hold, G) {
-        if let Some(key) = frame::quickly(|frame| self.repeat(frame, mode, site)) {
+        let quick = match self.0.load(Relaxed) {
+            0 => self.inherit(mode, site),
+            YOUNG.. => None,
+            id => repeat(Key::new(id, mode), site),
+        };
+        if let Some(key) = quick {
             return (Hold::quiet(key), lock());
         }
         let key = self.ask(mode, site, YOUNG);
@@ -58,21 +66,17 @@ impl Tag {
         Hold::new(Key::new(self.id(), mode), site, true)
     }
 
-    /// Takes the lock in the strand's books, if that tells nobody anything new.
-    #[inline]
-    fn repeat(&self, frame: &mut Frame, mode: Mode, site: Site) -> Option<Key> {
-        let (strand, nursery) = frame.unobserved()?;
-        let (key, path) = match self.0.load(Relaxed) {
-            0 => nursery.reuse(site, |key| {
+    /// As [`repeat`], for a new lock that can have the number of a dropped one.
+    fn inherit(&self, mode: Mode, site: Site) -> Option<Key> {
+        frame::quickly(|frame| {
+            let (strand, nursery) = frame.unobserved()?;
+            nursery.reuse(site, |key| {
                 let path = strand.judged(key).filter(|_| key.mode() == mode)?;
                 self.0.compare_exchange(0, key.lock() | YOUNG, Relaxed, Relaxed).ok()?;
-                Some((key, path))
-            })?,
-            YOUNG.. => return None,
-            id => (Key::new(id, mode), strand.known(Key::new(id, mode))?),
-        };
-        strand.follow(key, site, path);
-        Some(key)
+                strand.follow(key, site, path);
+                Some(key)
+            })
+        })
     }
 
     /// Has a request judged, for a caller that then blocks in some other way.
@@ -91,7 +95,7 @@ impl Tag {
     #[cfg(feature = "parking_lot")]
     pub fn is_held(&self, mode: Mode) -> bool {
         let lock = self.id();
-        let holds = |frame: &mut Frame| {
+        let holds = |frame: &mut frame::Frame| {
             frame.strand(|it| it.held().any(|it| (it.lock, it.mode) == (lock, mode)))
         };
         frame::with(holds) == Some(true)
@@ -105,6 +109,17 @@ impl Tag {
         frame::judge(key, site, first && flags == YOUNG);
         key
     }
+}
+
+/// Takes a lock in the strand's books, if that tells nobody anything new.
+#[inline(always)]
+fn repeat(key: Key, site: Site) -> Option<Key> {
+    frame::quickly(|frame| {
+        let (strand, _) = frame.unobserved()?;
+        let path = strand.known(key)?;
+        strand.follow(key, site, path);
+        Some(key)
+    })
 }
 
 impl Drop for Tag {

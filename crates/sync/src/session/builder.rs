@@ -20,11 +20,19 @@ pub struct Builder {
     pub(super) reaction: Reaction,
     pub(super) search_steps: u64,
     pub(super) recorders: Vec<Mutex<Recorder>>,
+    #[cfg(feature = "monitor")]
+    pub(super) monitors: Vec<everyrun_monitor::Monitor>,
 }
 
 impl Default for Builder {
     fn default() -> Self {
-        Self { reaction: Reaction::Log, search_steps: 1_000_000, recorders: Vec::new() }
+        Self {
+            reaction: Reaction::Log,
+            search_steps: 1_000_000,
+            recorders: Vec::new(),
+            #[cfg(feature = "monitor")]
+            monitors: Vec::new(),
+        }
     }
 }
 
@@ -56,6 +64,13 @@ impl Builder {
     /// Records the run as a `.std` lock trace, for `everyrun trace` to predict deadlocks.
     pub fn record_locks(mut self, to: impl Write + Send + 'static) -> Self {
         self.recorders.push(Mutex::new(Recorder::new(LockTrace::default(), to)));
+        self
+    }
+
+    /// Emits every event to a monitor, which the caller must still finish.
+    #[cfg(feature = "monitor")]
+    pub fn monitor(mut self, monitor: everyrun_monitor::Monitor) -> Self {
+        self.monitors.push(monitor);
         self
     }
 

@@ -4,10 +4,13 @@ mod builder;
 mod event;
 mod lock_trace;
 mod log;
+#[cfg(feature = "monitor")]
+mod monitor;
 mod recorder;
 mod warning;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
 use std::panic::Location;
 use std::sync::{Arc, OnceLock};
 use std::{fmt, io};
@@ -36,7 +39,7 @@ pub struct Session(Arc<Shared>);
 struct Shared {
     settings: Builder,
     graph: Mutex<Graph<Site>>,
-    /// By whether it is a cycle, and the sites of its requests.
+    /// By whether it is a cycle, and the sites of its acquisitions.
     warnings: Mutex<BTreeMap<(bool, BTreeSet<Site>), Warning>>,
     #[cfg(feature = "tokio")]
     tasks: Mutex<crate::check::Tasks>,
@@ -98,11 +101,21 @@ impl Session {
     }
 
     pub(crate) fn is_observed(&self) -> bool {
+        #[cfg(feature = "monitor")]
+        if !self.0.settings.monitors.is_empty() {
+            return true;
+        }
         !self.0.settings.recorders.is_empty()
     }
 
     pub(crate) fn deliver(&self, who: &Who, event: Event, site: Site) {
         self.0.settings.recorders.iter().for_each(|it| lock(it).record(who, event, site));
+        #[cfg(feature = "monitor")]
+        self.0
+            .settings
+            .monitors
+            .iter()
+            .for_each(|it| it.emit(monitor::translate(who, event, site)));
     }
 
     pub(crate) fn judge(
@@ -129,7 +142,8 @@ impl Session {
     }
 
     pub(crate) fn warn(&self, warning: Warning) {
-        let sites = warning.requests().iter().map(|request| request.wanted.site).collect();
+        let taken = warning.requests().iter().flat_map(|it| it.held.iter().chain([&it.wanted]));
+        let sites = taken.map(|it| it.site).collect();
         let key = (matches!(warning, Warning::Cycle(_)), sites);
         let is_new = lock(&self.0.warnings).insert(key, warning.clone()).is_none();
         match &self.0.settings.reaction {
@@ -137,7 +151,10 @@ impl Session {
             Reaction::Panic if !std::thread::panicking() => panic!("{warning}"),
             _ if !is_new => {}
             Reaction::Call(callback) => callback(&warning),
-            Reaction::Log | Reaction::Panic => eprintln!("everyrun: {warning}"),
+            // Not `eprintln!`: the test harness would keep that back, from a test that may hang.
+            Reaction::Log | Reaction::Panic => {
+                _ = io::stderr().write_all(format!("everyrun: {warning}\n").as_bytes())
+            }
         }
     }
 

@@ -1,11 +1,13 @@
 //! The channels of `std::sync::mpsc`, whose sends and receives are events.
 
 use std::fmt;
+use std::panic::Location;
 pub use std::sync::mpsc::{RecvError, RecvTimeoutError, SendError, TryRecvError, TrySendError};
 use std::time::Duration;
 
 use crate::check::{Mailbox, Postmark};
 use crate::primitives::sync::mpsc;
+use crate::session::Site;
 
 type Letter<T> = (T, Postmark);
 
@@ -71,54 +73,56 @@ impl<T> SyncSender<T> {
 }
 
 impl<T> Receiver<T> {
-    #[track_caller]
-    fn open<E>(&self, letter: Result<Letter<T>, E>) -> Result<T, E> {
+    fn open<E>(&self, letter: Result<Letter<T>, E>, site: Site) -> Result<T, E> {
         let (value, postmark) = letter?;
-        self.1.received(postmark);
+        self.1.received(postmark, site);
         Ok(value)
     }
 
     #[track_caller]
     pub fn recv(&self) -> Result<T, RecvError> {
-        self.open(self.0.recv())
+        self.open(self.0.recv(), Location::caller())
     }
 
     #[track_caller]
     pub fn try_recv(&self) -> Result<T, TryRecvError> {
-        self.open(self.0.try_recv())
+        self.open(self.0.try_recv(), Location::caller())
     }
 
     #[track_caller]
     pub fn recv_timeout(&self, timeout: Duration) -> Result<T, RecvTimeoutError> {
-        self.open(self.0.recv_timeout(timeout))
+        self.open(self.0.recv_timeout(timeout), Location::caller())
     }
 
+    #[track_caller]
     pub fn iter(&self) -> Iter<'_, T> {
-        Iter(self)
+        Iter(self, Location::caller())
     }
 
+    #[track_caller]
     pub fn try_iter(&self) -> TryIter<'_, T> {
-        TryIter(self)
+        TryIter(self, Location::caller())
     }
 }
 
+// An iterator keeps the site at which it was made, since `next` may be called from an adapter.
 #[derive(Debug)]
-pub struct Iter<'a, T>(&'a Receiver<T>);
+pub struct Iter<'a, T>(&'a Receiver<T>, Site);
 
 #[derive(Debug)]
-pub struct TryIter<'a, T>(&'a Receiver<T>);
+pub struct TryIter<'a, T>(&'a Receiver<T>, Site);
 
 #[derive(Debug)]
-pub struct IntoIter<T>(Receiver<T>);
+pub struct IntoIter<T>(Receiver<T>, Site);
 
 macro_rules! iterators {
     ($($iterator:ty => $receive:ident),*) => {$(
         impl<T> Iterator for $iterator {
             type Item = T;
 
-            #[track_caller]
             fn next(&mut self) -> Option<T> {
-                self.0.$receive().ok()
+                let Self(receiver, site) = self;
+                receiver.open(receiver.0.$receive(), site).ok()
             }
         }
     )*};
@@ -129,6 +133,7 @@ impl<'a, T> IntoIterator for &'a Receiver<T> {
     type Item = T;
     type IntoIter = Iter<'a, T>;
 
+    #[track_caller]
     fn into_iter(self) -> Iter<'a, T> {
         self.iter()
     }
@@ -138,7 +143,8 @@ impl<T> IntoIterator for Receiver<T> {
     type Item = T;
     type IntoIter = IntoIter<T>;
 
+    #[track_caller]
     fn into_iter(self) -> IntoIter<T> {
-        IntoIter(self)
+        IntoIter(self, Location::caller())
     }
 }

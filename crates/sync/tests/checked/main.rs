@@ -1,5 +1,7 @@
 //! The checked types, as a program uses them.
 
+#[cfg(feature = "monitor")]
+mod monitor;
 mod orderings;
 #[cfg(feature = "parking_lot")]
 mod parking_lot;

@@ -183,21 +183,21 @@ fn relocking_is_caught_every_time_and_leaves_the_books_right() {
 fn a_short_lived_lock_passes_on_its_number_but_not_its_history() {
     let [a, b] = mutexes();
     let kept = Mutex::new(());
-    let inside_a = |lock: &Mutex<()>, then: &dyn Fn()| drop((a.lock(), lock.lock(), then()));
-    let churn = |then: &dyn Fn()| {
-        (0..3).for_each(|_| inside_a(&Mutex::new(()), then));
-        inside_a(&kept, &|| ());
+    let churn = || {
+        (0..3).for_each(|_| nest(&a, &Mutex::new(())));
+        nest(&a, &kept);
     };
-    assert_eq!(cycles(&[&|| churn(&|| ()), &|| nest(&kept, &a)]), [2]);
+    assert_eq!(cycles(&[&churn, &|| nest(&kept, &a)]), [2]);
 
     let kept = Mutex::new(());
     let outer_gone = || {
-        for lock in [&Mutex::new(()), &kept] {
-            inside_a(&Mutex::new(()), &|| ());
+        let take = |lock: &Mutex<()>, then: &dyn Fn()| {
             let (outer, _inner) = (a.lock(), lock.lock());
             drop(outer);
-            let _b = (!std::ptr::eq(lock, &kept)).then(|| b.lock());
-        }
+            then();
+        };
+        take(&Mutex::new(()), &|| drop(b.lock()));
+        take(&kept, &|| ());
     };
     assert_eq!(cycles(&[&outer_gone, &|| nest(&b, &kept)]), NONE);
 }
