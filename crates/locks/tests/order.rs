@@ -214,6 +214,20 @@ fn a_dropped_lock_still_links_the_tasks_that_shared_it() {
 }
 
 #[test]
+fn dropped_locks_that_merge_are_no_gate() {
+    let mut graph = Graph::default();
+    for (gate, outer, inner) in [(3, 0, 1), (4, 1, 2)] {
+        for task in [Task::new("a"), Task::new("b")] {
+            let held = [(gate, Exclusive), (outer, Exclusive)];
+            assert_eq!(ask(&mut graph, &task, &held, (inner, Exclusive), 0), Judgement::Safe);
+        }
+        graph.forget(gate);
+    }
+    age(&mut graph, &mut (5..));
+    assert!(closes(&mut graph, &Task::new("c"), 2, 0));
+}
+
+#[test]
 fn a_request_from_long_ago_still_meets_the_tasks_of_its_time() {
     let (mut graph, mut main) = (Graph::default(), Task::new("main"));
     let (slow, quick) = (main.fork("slow"), main.fork("quick"));

@@ -203,6 +203,22 @@ fn a_short_lived_lock_passes_on_its_number_but_not_its_history() {
 }
 
 #[test]
+fn a_lock_that_another_thread_has_taken_passes_nothing_on() {
+    let (session, [a, b]) = (silent(), mutexes());
+    let _entered = session.enter();
+    let elsewhere = |outer: &Mutex<()>, inner: &Mutex<()>| {
+        std::thread::scope(|scope| _ = scope.spawn(|| drop((session.enter(), nest(outer, inner)))));
+    };
+    let [first, second] = mutexes();
+    nest(&a, &first);
+    elsewhere(&first, &b);
+    drop(first);
+    nest(&a, &second);
+    elsewhere(&b, &second);
+    session.finish().unwrap();
+}
+
+#[test]
 fn a_cell_that_is_modified_is_a_lock() {
     let (a, b) = (MVar::new(1), MVar::new(2));
     let swap = |x: &MVar<u8>, y: &MVar<u8>| x.modify(|x| y.modify(|y| std::mem::swap(x, y)));
