@@ -1,9 +1,10 @@
-"""Runs Reelay over a CSV file, and prints the numbers of the events at which its formula is false.
+"""Runs Reelay over CSV or JSON lines, and prints the numbers of the events at which its formula is false.
 
 Usage: reelay_monitor.py data|flags FORMULA FILE
 """
 
 import csv
+import json
 import sys
 from collections.abc import Iterator
 
@@ -11,15 +12,19 @@ import reelay
 
 
 def steps(kind: str, path: str) -> Iterator[dict[str, object]]:
-    """Rows of `name,arg,...` as the fields a0, a1 and so on; or rows of 0 and 1 under a header."""
+    """Events with data as the fields a0, a1 and so on; or steps with the flags p and s."""
+    names = ["a0", "a1", "a2"]
     with open(path, newline="") as file:
-        rows = csv.reader(file)
-        if kind == "data":
-            names = ["a0", "a1", "a2"]
-            yield from (dict(zip(names, row)) for row in rows)
+        if path.endswith(".csv") and kind == "data":
+            yield from (dict(zip(names, row)) for row in csv.reader(file))
+        elif path.endswith(".csv"):
+            next(file)
+            yield from ({"p": row[1] == "1", "s": row[2] == "1"} for row in csv.reader(file))
+        elif kind == "data":
+            for event in map(json.loads, file):
+                yield dict(zip(names, [event["event"], *map(str, event["args"])]))
         else:
-            _, first, second = next(rows)
-            yield from ({first: row[1] == "1", second: row[2] == "1"} for row in rows)
+            yield from map(json.loads, file)
 
 
 def main() -> None:

@@ -203,7 +203,10 @@ impl Monitor {
         self.shared.wait();
         let outcome = self.shared.ask(State::finish);
         self.shared.wait();
-        Failure::unless_holds(outcome)
+        let outcome = Failure::unless_holds(outcome)?;
+        // A property that only forbids things holds though it names one that never came.
+        outcome.warnings.iter().for_each(|it| self.shared.reactions.log(log::Level::Warn, it));
+        Ok(outcome)
     }
 }
 

@@ -12,7 +12,7 @@ use crate::Time;
 use crate::compile::Head;
 use crate::eval::Eval;
 use crate::graph::{Graph, Lit, NodeId, Op};
-use crate::pattern::Cell;
+use crate::pattern::{Cell, members};
 use crate::progress::Occasion;
 use crate::scan::{Scanner, split_wild_rows};
 use crate::table::{State, Status, Table};
@@ -41,7 +41,7 @@ struct Obligations {
     asleep: VecDeque<(Time, Obligation)>,
 }
 
-/// Told of each instance that is false.
+/// Told of each instance that is false, with the values of all variables.
 pub type Report<'a> = &'a mut dyn FnMut(&Head, &[Cell], &Origins);
 
 #[derive(Clone, Debug)]
@@ -131,6 +131,23 @@ impl Obligations {
     }
 }
 
+/// In `acquire(t, l) and t != u -> not acquire(u, l) until …`, no event binds `u`, and each `t` is
+/// an exception for it. A column for `u` would give every binding a row for every `t`. So such a
+/// variable is quantified inside each obligation, where its exceptions are that obligation's own.
+pub fn narrowed(graph: &mut Graph, head: Head) -> Head {
+    let tests = graph.reachable([head.body]).into_iter().map(|it| &graph.nodes[it]);
+    let compared =
+        tests.filter(|it| matches!(it.op, Op::Compare(..))).fold(0, |all, it| all | it.free);
+    let bound = Triggers::new(graph, head.variables, [head.body]).always_bound(graph);
+    if !graph[head.body].has_future || graph.guard(head.body) != Some(true) || bound == 0 {
+        return head;
+    }
+    let hidden = head.variables & compared & !bound;
+    let failure =
+        members(hidden).fold(!head.body, |body, slot| graph.add(Op::Exists(slot, body), 0));
+    Head { variables: head.variables & !hidden, hidden, body: !failure, ..head }
+}
+
 impl Clause {
     pub fn new(graph: &Graph, head: Head, limit: usize, most_runs: usize) -> Self {
         let awaited =
@@ -178,9 +195,13 @@ impl Clause {
         if let Some(failures) = &mut self.failures {
             let event = eval.history.back(0).number;
             for (cells, failure) in failures.scan(eval) {
-                match failure.is(true) {
-                    true => report(head, cells, &Origins::new(event)),
-                    false => table.open(cells),
+                if failure.is(true) {
+                    // That leaves the values that make it false in the hidden variables.
+                    eval.assign_all(head.variables, cells);
+                    members(head.hidden).take(1).for_each(|_| _ = eval.eval(head.body));
+                    report(head, &eval.scratch.env, &Origins::new(event));
+                } else {
+                    table.open(cells);
                 }
             }
             if !head.is_always {
@@ -193,14 +214,14 @@ impl Clause {
     }
 
     /// Lets time pass with no step.
-    pub fn advance(&mut self, eval: &mut Eval, now: Time, report: Report) {
-        self.table.ring(now);
-        self.progress(eval, Occasion::Clock(now), report);
+    pub fn advance(&mut self, eval: &mut Eval, occasion: Occasion, report: Report) {
+        self.table.ring(eval.now(occasion));
+        self.progress(eval, occasion, report);
     }
 
     fn progress(&mut self, eval: &mut Eval, occasion: Occasion, report: Report) {
         let Self { head, table, most_runs, .. } = self;
-        let now = if let Occasion::Clock(now) = occasion { now } else { eval.time(0) };
+        let now = eval.now(occasion);
         split_wild_rows(table, eval, |eval, all, status| {
             for obligation in all.iter().take(all.awake.len() + all.due(status, now)) {
                 eval.progress(&obligation.term, occasion);
@@ -221,8 +242,11 @@ impl Clause {
                     && !status.is_concerned
                     && !eval.scratch.began_timed_wait;
                 match next {
+                    Term::True | Term::Open(_) if matches!(occasion, Occasion::Guess(_)) => {
+                        all.awake.push(Obligation { term, origins })
+                    }
                     Term::True => {}
-                    Term::False => report(head, cells, &origins),
+                    Term::False => report(head, &eval.scratch.env, &origins),
                     _ if may_sleep && next == term => {
                         let alarm = term.alarm(eval.graph, now).unwrap_or(Time::MAX);
                         all.put_to_sleep(alarm, Obligation { term, origins }, *most_runs);

@@ -20,6 +20,8 @@ const MOST_NODES: usize = 200_000;
 #[derive(Clone, Copy, Debug)]
 pub struct Head {
     pub variables: Slots,
+    /// Outer variables whose quantifiers have been moved into the body.
+    pub hidden: Slots,
     pub is_always: bool,
     pub body: Lit,
 }
@@ -98,7 +100,7 @@ impl Compiler {
             }
             _ => {
                 let body = self.lit(formula, 0)?.negated_if(!wanted);
-                heads.push(Head { variables: self.graph[body].free, is_always, body });
+                heads.push(Head { variables: self.graph[body].free, hidden: 0, is_always, body });
                 Ok(())
             }
         }
@@ -307,7 +309,7 @@ impl Compiler {
         let op = match atom {
             Atom::Flag(name) if name.as_str().is_some_and(|it| self.variable(&it).is_some()) => {
                 return Err(Error::new(place, format!("`{name}` is a variable, not a condition"))
-                    .with_help(format!("compare it, as in `{name} == true`")));
+                    .with_help(format!("compare it, as in `{name} == true`; an event that is named like an operator needs quotes, as in `\"next\"({name})`")));
             }
             Atom::Flag(name) => Op::Flag(name.clone()),
             Atom::Event { name, args, fields } => {

@@ -4,11 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use everyrun_core::stream::{Owed, Violation};
-use everyrun_core::{Diagnostic, Outcome};
+use everyrun_core::{Cause, Diagnostic, Outcome};
 
 use crate::admit::admitted;
 use crate::history::History;
 use crate::judge::Judge;
+use crate::progress::Occasion;
 use crate::{Rule, Step, Time};
 
 /// How many steps are kept whole, to be shown with a violation. No formula nests `previous` so deep.
@@ -72,8 +73,8 @@ pub enum News {
     Violated(Violation),
     /// After so many events it is true, whatever follows.
     Satisfied(u64),
-    /// After so many events it had too much to remember, and was given up.
-    Overflow(u64),
+    /// It is judged no further, for this cause and reason.
+    GivenUp(Cause, String),
 }
 
 /// Judges properties on a stream. A clone goes its own way, and takes time in proportion to what
@@ -159,9 +160,28 @@ impl Engine {
         self.judges.iter_mut().for_each(|it| it.step(&self.history, &mut self.notices));
     }
 
+    /// Reads this step, and puts an old one in its place, which saves copying either.
+    #[inline]
+    pub fn exchange(&mut self, step: &mut Box<Step>) {
+        std::mem::swap(self.history.vacancy(), step);
+        self.commit();
+    }
+
     /// Says that no step before `now` is to come, so that deadlines can pass.
     pub fn advance(&mut self, now: Time) {
-        self.judges.iter_mut().for_each(|it| it.advance(&self.history, now, &mut self.notices));
+        self.pass(Occasion::Clock(now));
+    }
+
+    /// As [`Self::advance`], though earlier steps may still come. What is then violated stays so, but
+    /// nothing is satisfied.
+    pub fn presume(&mut self, now: Time) {
+        self.pass(Occasion::Guess(now));
+    }
+
+    fn pass(&mut self, occasion: Occasion) {
+        self.judges
+            .iter_mut()
+            .for_each(|it| it.advance(&self.history, occasion, &mut self.notices));
     }
 
     /// Whether [`Self::advance`] can make a difference, now or later.

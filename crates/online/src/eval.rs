@@ -27,10 +27,16 @@ pub struct Scratch {
     candidates: Vec<Vec<Candidate>>,
     /// Whether a wait was begun whose origin is the current time.
     pub began_timed_wait: bool,
-    /// Whether a term has grown past its limits.
-    pub has_overflowed: bool,
-    /// The first text that was needed as a number and may have meant one, and at which event.
-    pub unreadable: Option<(Value, u64)>,
+    /// Set if the formula can be judged no further.
+    pub trouble: Option<Trouble>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Trouble {
+    /// There is too much to remember.
+    Overflow,
+    /// This was needed as a number.
+    Unreadable(Value),
 }
 
 #[derive(Clone, Debug)]
@@ -188,7 +194,7 @@ impl<'a> Eval<'a> {
         match test.answer(&self.scratch.env, event) {
             Answer::Known(value) => (value != negated).into(),
             Answer::Unreadable(text) => {
-                self.scratch.unreadable.get_or_insert_with(|| (text, self.history.back(0).number));
+                self.scratch.trouble = Some(Trouble::Unreadable(text));
                 negated.into()
             }
             Answer::Unless(value, slot, exception) => {

@@ -5,7 +5,8 @@ use crate::{Event, Step};
 #[derive(Clone, Debug)]
 pub struct History {
     /// In order, starting after `newest`. The one just after it is the draft of the next step.
-    ring: Vec<Step>,
+    #[expect(clippy::vec_box, reason = "steps are exchanged with those of a reader")]
+    ring: Vec<Box<Step>>,
     newest: usize,
     capacity: usize,
 }
@@ -13,7 +14,7 @@ pub struct History {
 impl History {
     /// One that can look back `depth` steps.
     pub fn new(depth: usize) -> Self {
-        Self { ring: vec![Step::default()], newest: 0, capacity: depth + 2 }
+        Self { ring: vec![Box::default()], newest: 0, capacity: depth + 2 }
     }
 
     #[inline]
@@ -21,14 +22,20 @@ impl History {
         if self.newest + 1 == self.capacity { 0 } else { self.newest + 1 }
     }
 
-    /// An empty step, which [`Self::commit`] makes the newest.
+    /// The step that [`Self::commit`] makes the newest.
     #[inline]
-    pub fn draft(&mut self) -> &mut Step {
+    pub fn vacancy(&mut self) -> &mut Box<Step> {
         let at = self.after_newest();
         if at == self.ring.len() {
-            self.ring.push(Step::default());
+            self.ring.push(Box::default());
         }
-        let step = &mut self.ring[at];
+        &mut self.ring[at]
+    }
+
+    /// That step, emptied.
+    #[inline]
+    pub fn draft(&mut self) -> &mut Step {
+        let step = self.vacancy();
         step.clear();
         step
     }
@@ -56,8 +63,8 @@ impl History {
     }
 
     /// All that it keeps, in no order.
-    pub fn steps(&self) -> &[Step] {
-        &self.ring
+    pub fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.ring.iter().map(|it| &**it)
     }
 
     /// The step with this number, if it is still here.

@@ -6,19 +6,19 @@ use everyrun_core::stream::{Binding, Breach, Monitored, Owed, Violation};
 use everyrun_core::{Cause, Diagnostic, Property, Verdict};
 
 use crate::admit::admitted;
-use crate::clause::{Clause, Obligation, Origins, Report};
+use crate::clause::{Clause, Obligation, Origins, Report, narrowed};
 use crate::compile::Head;
 use crate::describe::Describer;
-use crate::eval::{Eval, Scratch};
+use crate::eval::{Eval, Scratch, Trouble};
 use crate::graph::{Graph, Op};
 use crate::history::History;
 use crate::mentions::{Mentions, only_forbids};
-use crate::pattern::{Cell, members};
+use crate::pattern::{Cell, Slots, members};
 use crate::prefix::Prefixes;
 use crate::progress::Occasion;
 use crate::sightings::Sightings;
 use crate::since::Past;
-use crate::{News, Notice, Rule, Settings, Time};
+use crate::{News, Notice, Rule, Settings};
 
 /// How many of the instances that are owed a summary lists.
 const MOST_OWED: usize = 20;
@@ -40,7 +40,8 @@ pub struct Judge {
     steps: u64,
     /// The violations of the current step, each with the values of all variables.
     fresh: Vec<(Violation, Vec<Cell>)>,
-    has_overflowed: bool,
+    /// Why it was given up, if it was.
+    doubt: Option<(Cause, String)>,
     is_satisfied: bool,
     record: Monitored,
 }
@@ -50,6 +51,7 @@ impl Judge {
         let compiled = admitted(&rule, settings.timing)?;
         let mentions = Mentions::new(&compiled);
         let (mut graph, heads) = (compiled.graph, compiled.heads);
+        let heads: Vec<_> = heads.into_iter().map(|it| narrowed(&mut graph, it)).collect();
         let mut pasts = Vec::new();
         for id in graph.reachable(heads.iter().map(|it| it.body)) {
             if let Op::Since(span) = graph.nodes[id].op {
@@ -75,7 +77,10 @@ impl Judge {
         Ok(Self {
             name: rule.name.as_str().into(),
             rule: rule.into(),
-            sightings: Sightings::new(&graph, heads.iter().fold(0, |all, it| all | it.variables)),
+            sightings: Sightings::new(
+                &graph,
+                heads.iter().fold(0, |all, it| all | it.variables | it.hidden),
+            ),
             scratch: Scratch::new(graph.variables.len()),
             graph: graph.into(),
             pasts,
@@ -85,7 +90,7 @@ impl Judge {
             settings,
             steps: 0,
             fresh: Vec::new(),
-            has_overflowed: false,
+            doubt: None,
             is_satisfied: false,
             record: Monitored::default(),
         })
@@ -126,10 +131,10 @@ impl Judge {
         self.conclude(history, notices);
     }
 
-    pub fn advance(&mut self, history: &History, now: Time, notices: &mut Vec<Notice>) {
+    pub fn advance(&mut self, history: &History, occasion: Occasion, notices: &mut Vec<Notice>) {
         if self.has_deadlines() {
             self.each_clause(history, Breach::Deadline, |clause, eval, report| {
-                clause.advance(eval, now, report)
+                clause.advance(eval, occasion, report)
             });
             self.conclude(history, notices);
         }
@@ -140,7 +145,7 @@ impl Judge {
         self.each_clause(history, Breach::End, |clause, eval, report| {
             for (cells, obligation) in clause.obligations() {
                 if is_due(eval, &clause.head, cells, obligation) {
-                    report(&clause.head, cells, &obligation.origins);
+                    report(&clause.head, &eval.scratch.env, &obligation.origins);
                 }
             }
         });
@@ -157,9 +162,9 @@ impl Judge {
     ) {
         let Self { graph, pasts, scratch, fresh, record, settings, .. } = self;
         let mut eval = Eval { graph, history, steps: self.steps, pasts, scratch };
-        let mut report = |head: &Head, cells: &[Cell], origins: &Origins| {
-            let (found_at, binding, env) =
-                (history.back(0).number, binding(graph, head, cells), env(graph, head, cells));
+        let mut report = |head: &Head, env: &[Cell], origins: &Origins| {
+            let (found_at, binding) =
+                (history.back(0).number, binding(graph, head.variables | head.hidden, env));
             let events =
                 origins.runs.iter().cloned().flatten().take(settings.most_violations.max(1));
             let before = fresh.len();
@@ -173,7 +178,7 @@ impl Judge {
                         breach,
                         related: Vec::new(),
                     },
-                    env.clone(),
+                    env.to_vec(),
                 )
             }));
             record.violation_count += origins.count() - (fresh.len() - before) as u64;
@@ -184,8 +189,8 @@ impl Judge {
     /// Draws the consequences of a step, or of there having been none.
     #[inline]
     pub fn conclude(&mut self, history: &History, notices: &mut Vec<Notice>) {
-        if self.scratch.has_overflowed || self.instances() > self.settings.most_instances {
-            return self.overflow(history, notices);
+        if self.scratch.trouble.is_some() || self.instances() > self.settings.most_instances {
+            return self.give_up(history, notices);
         }
         let verdict = self.prefixes.as_ref().and_then(Prefixes::verdict);
         if verdict.is_some() || !self.fresh.is_empty() || self.clauses.iter().any(Clause::is_done) {
@@ -193,15 +198,24 @@ impl Judge {
         }
     }
 
-    fn overflow(&mut self, history: &History, notices: &mut Vec<Notice>) {
-        // A full table has dropped rows, so what this step found cannot be trusted.
+    fn give_up(&mut self, history: &History, notices: &mut Vec<Notice>) {
+        let event = history.back(0).number;
+        let (cause, reason) = match self.scratch.trouble.take().unwrap_or(Trouble::Overflow) {
+            Trouble::Overflow => {
+                (Cause::Memory, format!("after event {event} it had too many live instances"))
+            }
+            Trouble::Unreadable(value) => (
+                Cause::Unsupported,
+                format!(
+                    "event {event} needs {value:?} as a number; write numbers with no unit or separator, as in 1500.5"
+                ),
+            ),
+        };
+        // A full table has dropped rows, and a test has been guessed, so this step proves nothing.
         self.fresh.clear();
-        (self.has_overflowed, self.scratch.has_overflowed, self.prefixes) = (true, false, None);
-        (self.pasts, self.clauses) = (Vec::new(), Vec::new());
-        notices.push(Notice {
-            property: self.name.clone(),
-            news: News::Overflow(history.back(0).number),
-        });
+        (self.pasts, self.clauses, self.prefixes) = (Vec::new(), Vec::new(), None);
+        self.doubt = Some((cause, reason.clone()));
+        notices.push(Notice { property: self.name.clone(), news: News::GivenUp(cause, reason) });
     }
 
     fn decide(&mut self, verdict: Option<bool>, history: &History, notices: &mut Vec<Notice>) {
@@ -262,7 +276,7 @@ impl Judge {
         chosen.sort_by_key(|((_, cells, obligation), _)| (obligation.origins.first(), *cells));
         let owed = chosen.iter().take(most).map(|&((head, cells, obligation), is_due)| Owed {
             event: obligation.origins.first(),
-            binding: binding(graph, head, cells),
+            binding: binding(graph, head.variables, &env(graph, head, cells)),
             formula: Describer::new(graph, &env(graph, head, cells)).term(&obligation.term),
             is_due,
         });
@@ -281,16 +295,8 @@ impl Judge {
         };
         let (verdict, reason) = if let Some(first) = record.violations.first() {
             (Verdict::Violated, format!("{first}{}", others(record.violation_count, "violations")))
-        } else if self.has_overflowed {
-            (
-                Verdict::Unknown(Cause::Memory),
-                "it had too much to remember; nothing had failed until then".to_owned(),
-            )
-        } else if let Some((text, event)) = &self.scratch.unreadable {
-            let reason = format!(
-                "event {event} needs {text:?} as a number; write numbers with no unit or separator, as in 1500.5"
-            );
-            (Verdict::Unknown(Cause::Unsupported), reason)
+        } else if let Some((cause, reason)) = &self.doubt {
+            (Verdict::Unknown(*cause), reason.clone())
         } else if let Some(first) = record.owed.first() {
             (
                 Verdict::Unknown(Cause::Pending),
@@ -320,13 +326,8 @@ fn is_due(eval: &mut Eval, head: &Head, cells: &[Cell], obligation: &Obligation)
     !eval.progress(&obligation.term, Occasion::End).is(true)
 }
 
-fn binding(graph: &Graph, head: &Head, cells: &[Cell]) -> Binding {
-    Binding(
-        members(head.variables)
-            .map(|slot| graph.variables[slot].clone())
-            .zip(cells.iter().cloned())
-            .collect(),
-    )
+fn binding(graph: &Graph, slots: Slots, env: &[Cell]) -> Binding {
+    Binding(members(slots).map(|slot| (graph.variables[slot].clone(), env[slot].clone())).collect())
 }
 
 /// By slot.

@@ -31,7 +31,7 @@ impl Mention {
                 event.name.as_ref() == Some(name) || event.get(name).is_some()
             }
             Self::Event(name) => event.name.as_ref() == Some(name),
-            Self::Field(name) => event.get(name).is_some(),
+            Self::Field(name) => event.field_or_name(name).is_some(),
             Self::Shape(pattern) => {
                 pattern.is_about(event) && pattern.parts.iter().all(|it| it.0.of(event).is_some())
             }
@@ -103,7 +103,6 @@ impl Mentions {
             };
             let names = history
                 .steps()
-                .iter()
                 .flat_map(|it| &it.events)
                 .filter_map(|it| it.name.as_ref()?.as_str())
                 .collect::<Vec<_>>();

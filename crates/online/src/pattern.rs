@@ -61,7 +61,7 @@ impl Source {
     pub fn of<'a>(&self, event: &'a Event) -> Option<&'a Value> {
         match self {
             Self::Argument(index) => event.args.get(*index),
-            Self::Field(name) => event.get(name),
+            Self::Field(name) => event.field_or_name(name),
         }
     }
 }

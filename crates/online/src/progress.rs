@@ -1,7 +1,7 @@
 //! Rewrites a term for a step, for the passing of time, or for the end of the run.
 
 use crate::Time;
-use crate::eval::Eval;
+use crate::eval::{Eval, Trouble};
 use crate::graph::{Graph, Op};
 use crate::term::{Form, TIMELESS, Term, Wait, rewritten};
 
@@ -16,6 +16,8 @@ pub enum Occasion {
     Step,
     /// It is now this time, and no step has come.
     Clock(Time),
+    /// It is probably this time. That can fail an obligation, but is too little to let one off.
+    Guess(Time),
     /// There is no next step.
     End,
     /// Nothing; but variables may have got values.
@@ -24,10 +26,15 @@ pub enum Occasion {
 
 impl Eval<'_> {
     #[inline]
+    pub fn now(&self, occasion: Occasion) -> Time {
+        if let Occasion::Clock(now) | Occasion::Guess(now) = occasion { now } else { self.time(0) }
+    }
+
+    #[inline]
     pub fn progress(&mut self, term: &Term, occasion: Occasion) -> Term {
         let Some(open) = term.open() else { return term.clone() };
         if open.depth > MOST_DEPTH || open.size > MOST_SIZE {
-            self.scratch.has_overflowed = true;
+            self.scratch.trouble = Some(Trouble::Overflow);
             return term.clone();
         }
         match &open.form {
@@ -65,7 +72,7 @@ impl Eval<'_> {
             (op, Occasion::End) => {
                 (matches!(op, Op::Until { is_weak: true, .. }) != negated).into()
             }
-            (Op::Until { span, .. }, Occasion::Clock(now))
+            (Op::Until { span, .. }, Occasion::Clock(now) | Occasion::Guess(now))
                 if span.interval.high.is_some_and(|high| now - origin > high) =>
             {
                 negated.into()

@@ -50,6 +50,12 @@ impl Event {
         }
     }
 
+    /// The value of a field, where `event` is also its name.
+    #[inline]
+    pub(crate) fn field_or_name(&self, name: &Value) -> Option<&Value> {
+        self.get(name).or_else(|| self.name.as_ref().filter(|_| *name == "event".into()))
+    }
+
     /// The value of a field.
     #[inline(always)]
     pub fn get(&self, name: &Value) -> Option<&Value> {

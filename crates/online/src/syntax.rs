@@ -47,7 +47,9 @@ impl Parser<'_> {
     fn atom(&mut self) -> Result<Atom, Error> {
         let start = self.clone();
         if let Some(name) = self.name() {
-            if self.rest.trim_start().is_empty() && name.as_str().is_some() {
+            if self.rest.trim_start().is_empty()
+                && (name.as_str().is_some() || start.rest.starts_with(['"', '\'']))
+            {
                 return Ok(Atom::Flag(name));
             } else if self.eat("(") {
                 return self.event(name);
@@ -56,7 +58,22 @@ impl Parser<'_> {
         *self = start;
         let left = self.sum()?;
         let relation = Relation::ALL.into_iter().find(|it| self.eat(it.symbol()));
-        Ok(Atom::Compare(left, relation.ok_or_else(|| self.expected("a comparison"))?, self.sum()?))
+        let odd_name = r#"put a name that is no word in quotes, as in `"lock-acquired"`"#;
+        let refusal = || match self.expected("a comparison") {
+            error if self.rest.trim().is_empty() => error.with_help(odd_name),
+            error => error,
+        };
+        let (relation, right) = (relation.ok_or_else(refusal)?, self.sum()?);
+        // Only a `let` has reason to compare two constants.
+        if let (Operand::Value(a), Operand::Value(b)) = (&left, &right)
+            && a.as_str().or(b.as_str()).is_some()
+            && self.atom.text.len() == self.atom.span.len()
+        {
+            return Err(Error::new(&self.atom.span, "this compares two constants").with_help(
+                "to compare a field whose name is no word, rename it, as in --field id=user-id",
+            ));
+        }
+        Ok(Atom::Compare(left, relation, right))
     }
 
     fn event(&mut self, name: Value) -> Result<Atom, Error> {
@@ -120,13 +137,29 @@ impl Parser<'_> {
         }
         let (is_negative, start) = (self.eat("-"), self.clone());
         match self.word() {
-            word if word.starts_with(|it: char| it.is_ascii_digit()) => {
-                let text = format!("{}{word}", if is_negative { "-" } else { "" });
-                let exponential = || text.parse::<f64>().ok().filter(|_| text.contains(['e', 'E']));
-                let value = exponential().map_or_else(|| Value::from(&text), Value::from);
-                let refusal = || start.expected("a number").with_help("put text in quotes");
+            word if word.starts_with(|it: char| it.is_ascii_digit() || it == '.') => {
+                let mut text = format!("{}{word}", if is_negative { "-" } else { "" });
+                if let Some(sign) =
+                    ["-", "+"].into_iter().find(|it| word.ends_with(['e', 'E']) && self.eat(it))
+                {
+                    text.extend([sign, self.word()]);
+                }
+                let inexact = || {
+                    text.parse::<f64>()
+                        .ok()
+                        .filter(|_| text.contains(['e', 'E']) || word.starts_with('.'))
+                };
+                let value = inexact().map_or_else(|| Value::from(&text), Value::from);
+                let refusal = || {
+                    start
+                        .expected("a number")
+                        .with_help("leave out any unit, or put text in quotes")
+                };
                 value.as_number().map(|_| Operand::Value(value)).ok_or_else(refusal)
             }
+            "null" => Err(start
+                .expected("a value")
+                .with_help("a null field is absent; `v == v` says that `v` is there")),
             _ if is_negative => {
                 *self = start;
                 self.count_operator()?;

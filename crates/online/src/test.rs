@@ -25,7 +25,7 @@ pub enum Expr {
 /// What is known of a test.
 pub enum Answer {
     Known(bool),
-    /// It needs a number, and has this text with digits in it, such as `1,500` or `30ms`.
+    /// It needs a number, and has this, which [may have meant one](Value::is_unreadable).
     Unreadable(Value),
     /// It has this truth unless the fresh variable has this value.
     Unless(bool, Slot, Value),
@@ -56,9 +56,9 @@ impl Expr {
         Ok(match self {
             Self::Value(_) => self.clone(),
             Self::Variable(slot) => env[*slot].clone().map_or(Self::Variable(*slot), Self::Value),
-            Self::Field(name) => {
-                Self::Value(event.and_then(|it| it.get(name)).ok_or(Answer::Known(false))?.clone())
-            }
+            Self::Field(name) => Self::Value(
+                event.and_then(|it| it.field_or_name(name)).ok_or(Answer::Known(false))?.clone(),
+            ),
             Self::Apply(operator, sides) => {
                 match [sides[0].reduce(env, event)?, sides[1].reduce(env, event)?] {
                     [Self::Value(a), Self::Value(b)] => {
@@ -74,12 +74,7 @@ impl Expr {
 impl Answer {
     /// For values that cannot be compared or combined.
     fn failure(values: [Value; 2]) -> Self {
-        let has_digits =
-            |it: &Value| it.as_str().is_some_and(|it| it.contains(|it: char| it.is_ascii_digit()));
-        values
-            .into_iter()
-            .find(|it| has_digits(it) && it.as_number().is_none())
-            .map_or(Self::Known(false), Self::Unreadable)
+        values.into_iter().find(Value::is_unreadable).map_or(Self::Known(false), Self::Unreadable)
     }
 }
 
@@ -148,7 +143,7 @@ impl Relation {
 }
 
 impl Arithmetic {
-    /// Exact on whole numbers where the result is one.
+    /// Exact on decimals, as far as an `f64` has digits: 0.1 + 0.2 is 0.3.
     fn apply(self, a: &Value, b: &Value) -> Option<Value> {
         let (a, b) = (a.as_number()?, b.as_number()?);
         if let (Number::Int(a), Number::Int(b)) = (a, b)
@@ -170,6 +165,16 @@ impl Arithmetic {
             Self::Divide => a / b,
             Self::Remainder => a % b,
         };
-        rounded.is_finite().then(|| rounded.into())
+        let decimals = |number: f64| number.to_string().split_once('.').map_or(0, |it| it.1.len());
+        let places = match self {
+            Self::Divide => return rounded.is_finite().then(|| rounded.into()),
+            Self::Multiply => decimals(a) + decimals(b),
+            _ => decimals(a).max(decimals(b)),
+        };
+        format!("{rounded:.places$}")
+            .parse()
+            .ok()
+            .filter(|it: &f64| it.is_finite())
+            .map(Value::from)
     }
 }

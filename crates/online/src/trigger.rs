@@ -30,6 +30,16 @@ pub struct Triggers {
     pattern: Vec<Cell>,
 }
 
+impl Trigger {
+    /// The variables that it gives a value whenever it fires.
+    fn binds(&self, graph: &Graph) -> Slots {
+        match self {
+            Self::Event(id) if matches!(graph.nodes[*id].op, Op::Match(_)) => graph.nodes[*id].free,
+            _ => 0,
+        }
+    }
+}
+
 impl Triggers {
     /// For the bindings of `slots` in `formulas`.
     pub fn new(graph: &Graph, slots: Slots, formulas: impl IntoIterator<Item = Lit>) -> Self {
@@ -56,7 +66,7 @@ impl Triggers {
                                 pattern.bind(event, slots, cells)
                             }
                             Op::Compare(_, fields) => {
-                                fields.iter().all(|it| event.get(it).is_some())
+                                fields.iter().all(|it| event.field_or_name(it).is_some())
                             }
                             _ => continue,
                         };
@@ -84,6 +94,11 @@ impl Triggers {
                 Trigger::Always => visit(cells),
             }
         }
+    }
+
+    /// The variables that every trigger gives a value.
+    pub fn always_bound(&self, graph: &Graph) -> Slots {
+        self.all.iter().fold(self.slots, |all, it| all & it.binds(graph))
     }
 
     /// The `since` nodes whose changes it must be told of.
@@ -125,12 +140,7 @@ impl Finder<'_> {
             Op::And(parts) if node.guard == Some(false) => {
                 let guards = parts.iter().filter(|&&it| graph.guard(it) == Some(false));
                 let choices: Vec<_> = guards.map(|it| self.of(it.node())).collect();
-                let bound = |trigger: &Trigger| match trigger {
-                    Trigger::Event(id) if matches!(graph.nodes[*id].op, Op::Match(_)) => {
-                        (graph.nodes[*id].free & self.slots).count_ones()
-                    }
-                    _ => 0,
-                };
+                let bound = |trigger: &Trigger| (trigger.binds(graph) & self.slots).count_ones();
                 choices.into_iter().max_by_key(|it| it.iter().map(bound).min()).unwrap_or_default()
             }
             op => self.union(op.operands()),

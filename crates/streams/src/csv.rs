@@ -17,6 +17,8 @@ pub struct Csv {
     unfinished: String,
     quoting: csv_core::Reader,
     columns: Columns,
+    /// Whether a new file has begun, whose first row may be a header again.
+    may_have_header: bool,
 }
 
 enum Columns {
@@ -35,14 +37,18 @@ enum End {
 }
 
 impl Csv {
-    /// The delimiter is the commonest of comma, semicolon and tab in the first line.
+    /// The delimiter is the commonest of comma, semicolon and tab in a header, or else the first.
     pub fn new(first_line: &str, has_header: bool, builder: &Builder) -> Result<Self, Flaw> {
-        let unquoted = || first_line.split('"').step_by(2).flat_map(str::bytes);
-        let delimiter = b"\t;,"
-            .iter()
-            .copied()
-            .max_by_key(|&it| unquoted().filter(|&byte| byte == it).count())
-            .unwrap_or(b',');
+        let delimiters = || {
+            first_line.split('"').step_by(2).flat_map(str::bytes).filter(|it| b"\t;,".contains(it))
+        };
+        let commonest = || {
+            b"\t;,"
+                .iter()
+                .copied()
+                .max_by_key(|&it| delimiters().filter(|&byte| byte == it).count())
+        };
+        let delimiter = if has_header { commonest() } else { delimiters().next() }.unwrap_or(b',');
         let columns = match &*builder.layout.paths[slot::TIME] {
             _ if has_header => Columns::Unknown,
             "time" => Columns::Positional(None),
@@ -61,7 +67,12 @@ impl Csv {
             unfinished: String::new(),
             quoting: ReaderBuilder::new().delimiter(delimiter).build(),
             columns,
+            may_have_header: false,
         })
+    }
+
+    pub fn allow_header(&mut self) {
+        self.may_have_header = matches!(self.columns, Columns::Named { .. });
     }
 
     /// Whether the lines so far end inside quotes.
@@ -76,7 +87,7 @@ impl Csv {
         builder: &mut Builder,
         step: &mut Step,
     ) -> Result<Line, Flaw> {
-        if self.is_in_quotes() || line.bytes().any(|it| it == b'"') {
+        if self.is_in_quotes() || self.may_have_header || line.bytes().any(|it| it == b'"') {
             return self.read_quoted(line, builder, step);
         }
         let (delimiter, mut rest) = (self.delimiter, Some(line));
@@ -96,7 +107,14 @@ impl Csv {
         step: &mut Step,
     ) -> Result<Line, Flaw> {
         let may_end = !self.is_in_quotes() || line.contains('"');
-        self.unfinished.extend([line, "\n"]);
+        // A quote after a space would be no quote to the parser.
+        let (outside, delimiter) = (usize::from(self.is_in_quotes()), char::from(self.delimiter));
+        for (index, piece) in line.split('"').enumerate() {
+            let tight = Some(piece.trim_end_matches(' '))
+                .filter(|it| index % 2 == outside && it.ends_with(delimiter));
+            self.unfinished.extend([if index == 0 { "" } else { "\"" }, tight.unwrap_or(piece)]);
+        }
+        self.unfinished.push('\n');
         if self.unfinished.len() > MOST_QUOTED {
             self.unfinished.clear();
             return Err(Flaw {
@@ -116,15 +134,15 @@ impl Csv {
         };
         self.unfinished.clear();
         let text = String::from_utf8_lossy(&bytes);
-        let cell = |at: usize| match &text[at.checked_sub(1).map_or(0, |it| ends[it])..ends[at]] {
-            // A quote after a space is no quote to the parser.
-            spaced if spaced.starts_with(' ') => trimmed(spaced)
-                .strip_prefix('"')
-                .and_then(|it| it.strip_suffix('"'))
-                .unwrap_or(trimmed(spaced)),
-            plain => trimmed(plain),
-        };
-        self.columns.read((0..count).map(cell), builder, step)
+        let cells: Vec<_> = (0..count)
+            .map(|at| trimmed(&text[at.checked_sub(1).map_or(0, |it| ends[it])..ends[at]]))
+            .collect();
+        if std::mem::take(&mut self.may_have_header)
+            && let Ok(header) = self.columns.read_header(&cells, builder)
+        {
+            return Ok(header);
+        }
+        self.columns.read(cells.into_iter(), builder, step)
     }
 }
 
@@ -219,9 +237,8 @@ impl Columns {
             return Ok(Line::Other);
         }
         let mut slots = vec![Vec::new(); names.len()];
-        for (slot, path) in builder.layout.paths.iter().enumerate().filter(|it| it.0 != slot::ARGS)
-        {
-            let is_exact = slot >= slot::FIELDS || names.contains(&&**path);
+        for (slot, path) in builder.layout.paths.iter().enumerate() {
+            let is_exact = names.contains(&&**path);
             let mut columns = (0..names.len()).filter(|&it| {
                 names[it] == path || !is_exact && names[it].eq_ignore_ascii_case(path)
             });

@@ -9,8 +9,8 @@ use same_file::Handle;
 
 const PATIENCE: Duration = Duration::from_millis(10);
 
-/// Reads a file and waits for more, for ever. If the file is replaced or cut short, as by log
-/// rotation, it goes on from the start of what is there.
+/// Reads a file and waits for more. It ends only when the file has been replaced or cut short, as by
+/// log rotation, and is then to be opened again.
 pub struct Follow {
     path: PathBuf,
     file: Handle,
@@ -28,16 +28,19 @@ impl Read for Follow {
         loop {
             // Look before reading, so that the last lines of a file that was replaced are not lost.
             // Until the new one has something, the writer may still be using the old.
-            let successor = Handle::from_path(&self.path).ok().filter(|it| {
-                *it != self.file && it.as_file().metadata().is_ok_and(|it| it.len() > 0)
+            let is_replaced = Handle::from_path(&self.path).is_ok_and(|it| {
+                it != self.file && it.as_file().metadata().is_ok_and(|it| it.len() > 0)
             });
             let file = self.file.as_file_mut();
-            match (file.read(buffer)?, successor) {
-                (0, Some(successor)) => self.file = successor,
-                (0, None) if file.metadata()?.len() < file.stream_position()? => file.rewind()?,
-                (0, None) if !buffer.is_empty() => std::thread::sleep(PATIENCE),
-                (count, _) => return Ok(count),
+            let count = file.read(buffer)?;
+            if count > 0
+                || buffer.is_empty()
+                || is_replaced
+                || file.metadata()?.len() < file.stream_position()?
+            {
+                return Ok(count);
             }
+            std::thread::sleep(PATIENCE);
         }
     }
 }

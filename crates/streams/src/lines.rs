@@ -16,40 +16,48 @@ pub struct Chunks<R> {
     given: usize,
     /// Whether that ended in a CR, so that an LF next ends no line.
     is_after_cr: bool,
+    /// Whether the source had less than was asked for, so that it has been caught up with.
+    pub is_drained: bool,
 }
 
 impl<R: Read> Chunks<R> {
     pub fn new(source: R) -> Self {
         let source =
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
-        Self { source, buffer: Vec::new(), given: 0, is_after_cr: false }
+        Self { source, buffer: Vec::new(), given: 0, is_after_cr: false, is_drained: false }
     }
 
-    /// Waits for one or more lines. Gives `None` at the end.
+    /// Whether part of a line is waiting for the rest.
+    pub fn has_fragment(&self) -> bool {
+        !self.buffer[self.given..].trim_ascii().is_empty()
+    }
+
+    /// Waits for more, and gives the lines that it completes. Gives `None` at the end.
     pub fn next(&mut self) -> io::Result<Option<&[u8]>> {
-        self.buffer.drain(..self.given);
-        self.given = loop {
-            let start = self.buffer.len();
-            if start > MOST_BYTES {
-                return Err(io::Error::other(format!(
-                    "the line is over the limit of {} MiB",
-                    MOST_BYTES >> 20
-                )));
-            }
-            self.buffer.resize(start + READ_BYTES, 0);
-            let read = self.source.read(&mut self.buffer[start..]);
-            self.buffer.truncate(start + read.as_ref().map_or(0, |&it| it));
-            match (read, memchr::memrchr2(b'\n', b'\r', &self.buffer[start..])) {
-                (Ok(0), _) => break start,
-                (Ok(_), Some(end)) => break start + end + 1,
-                (Err(error), _) if error.kind() != ErrorKind::Interrupted => return Err(error),
-                _ => {}
+        self.buffer.drain(..std::mem::take(&mut self.given));
+        let start = self.buffer.len();
+        if start > MOST_BYTES {
+            return Err(io::Error::other(format!(
+                "the line is over the limit of {} MiB",
+                MOST_BYTES >> 20
+            )));
+        }
+        self.buffer.resize(start + READ_BYTES, 0);
+        let count = loop {
+            match self.source.read(&mut self.buffer[start..]) {
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                read => break read?,
             }
         };
+        self.buffer.truncate(start + count);
+        let end =
+            memchr::memrchr2(b'\n', b'\r', &self.buffer[start..]).map_or(0, |it| start + it + 1);
+        (self.given, self.is_drained) =
+            (if count == 0 { start } else { end }, count < READ_BYTES / 2);
         let chunk = &self.buffer[..self.given];
-        let is_split = std::mem::replace(&mut self.is_after_cr, chunk.ends_with(b"\r"))
-            && chunk.starts_with(b"\n");
-        Ok((!chunk.is_empty()).then(|| &chunk[is_split.into()..]))
+        let is_split = self.is_after_cr && chunk.starts_with(b"\n");
+        self.is_after_cr = chunk.ends_with(b"\r");
+        Ok((start + count > 0).then(|| &chunk[is_split.into()..]))
     }
 }
 

@@ -1,6 +1,6 @@
 //! From lines to batches of steps, with what is wrong with them.
 
-use std::io::Read;
+use std::io::{self, Read};
 
 use everyrun_core::{Diagnostic, Place};
 use everyrun_online::{Step, Timing};
@@ -16,26 +16,31 @@ use crate::{Format, Options};
 /// Some steps. Handing one back to be filled again saves allocating.
 #[derive(Debug, Default)]
 pub struct Batch {
-    buffers: Vec<Step>,
+    #[expect(clippy::vec_box, reason = "steps are exchanged with those of an engine")]
+    buffers: Vec<Box<Step>>,
     len: usize,
     /// What their times are. It is the same for every batch that has a step.
     pub timing: Option<Timing>,
     /// How many lines have been skipped, here and before.
     pub skipped: u64,
+    /// Whether the source had nothing more at the time.
+    pub is_drained: bool,
+    /// Whether part of a line had come after these.
+    pub has_fragment: bool,
     /// What was odd about these lines. Each kind is told of once.
     pub warnings: Vec<Diagnostic>,
 }
 
 impl Batch {
     /// In order.
-    pub fn steps(&mut self) -> &mut [Step] {
+    pub fn steps(&mut self) -> &mut [Box<Step>] {
         &mut self.buffers[..self.len]
     }
 
     #[inline]
     fn draft(&mut self) -> &mut Step {
         if self.len == self.buffers.len() {
-            self.buffers.push(Step::default());
+            self.buffers.push(Box::default());
         }
         let step = &mut self.buffers[self.len];
         step.clear();
@@ -46,6 +51,7 @@ impl Batch {
 /// Reads a stream, and never waits for more input while it holds a step.
 pub struct Reader<R> {
     chunks: Chunks<R>,
+    reopen: Option<Box<dyn FnMut() -> io::Result<R> + Send>>,
     paths: Vec<String>,
     parser: Parser,
 }
@@ -91,27 +97,52 @@ impl<R: Read> Reader<R> {
             unmatched_lines: 0,
             has_run_backwards: false,
         };
-        Ok(Self { chunks: Chunks::new(source), paths: parser.builder.layout.paths.clone(), parser })
+        Ok(Self {
+            chunks: Chunks::new(source),
+            reopen: None,
+            paths: parser.builder.layout.paths.clone(),
+            parser,
+        })
+    }
+
+    /// Whenever the source ends, it goes on with the file that `reopen` gives.
+    #[must_use]
+    pub fn rotating(self, reopen: impl FnMut() -> io::Result<R> + Send + 'static) -> Self {
+        Self { reopen: Some(Box::new(reopen)), ..self }
     }
 
     /// Waits for more lines, and puts their steps in place of those in `batch`. Gives whether there
     /// may be more. After an error, the batch has the steps before it.
     pub fn read(&mut self, batch: &mut Batch) -> Result<bool, Diagnostic> {
-        let Self { chunks, paths, parser } = self;
+        let Self { chunks, reopen, paths, parser } = self;
         batch.len = 0;
         batch.warnings.clear();
-        let result = match chunks.next() {
-            Ok(Some(chunk)) => {
-                let mut json = JsonLines::new(paths);
-                lines(chunk).try_for_each(|line| parser.take(line, &mut json, batch)).map(|()| true)
-            }
-            Ok(None) => parser.finish(batch).map(|()| false),
-            Err(error) => Err(Diagnostic::new(format!(
+        let unreadable = |parser: &Parser, error| {
+            Diagnostic::new(format!(
                 "cannot read line {} of {}: {error}",
                 parser.line + 1,
                 parser.options.name
-            ))),
+            ))
         };
+        let result = match (chunks.next(), reopen) {
+            (Ok(Some(chunk)), _) => {
+                let mut json = JsonLines::new(paths);
+                lines(chunk).try_for_each(|line| parser.take(line, &mut json, batch)).map(|()| true)
+            }
+            (Ok(None), None) => parser.finish(batch).map(|()| false),
+            (Ok(None), Some(reopen)) => {
+                parser.line = 0;
+                if let Some(Syntax::Csv(csv)) = &mut parser.syntax {
+                    csv.allow_header();
+                }
+                reopen()
+                    .map(|source| *chunks = Chunks::new(source))
+                    .map(|()| true)
+                    .map_err(|it| unreadable(parser, it))
+            }
+            (Err(error), _) => Err(unreadable(parser, error)),
+        };
+        (batch.is_drained, batch.has_fragment) = (chunks.is_drained, chunks.has_fragment());
         batch.timing = (batch.len > 0).then(|| parser.clock.timing(parser.options.time_unit));
         batch.skipped = parser.bad_lines + parser.unmatched_lines;
         result
@@ -167,6 +198,13 @@ impl Parser {
                 (step.line, self.events) = (Some(self.first_line), step.events.len());
                 step.text.push_str(&abridged(line));
                 if self.options.needs_time {
+                    if time.is_none() && self.steps == 0 && self.options.time_unit.is_some() {
+                        let flaw = Flaw::new(
+                            "--time-unit is given, and this event has no time",
+                            "say where it is with --field time=NAME",
+                        );
+                        return self.refuse(flaw, line, batch);
+                    }
                     match self.clock.take(time) {
                         Ok(time) => step.time = time,
                         Err(flaw) => return self.refuse(flaw, line, batch),

@@ -60,11 +60,17 @@ impl Builder {
         step.events.last_mut().expect("one was just added")
     }
 
-    /// Puts in one part of a record, other than its arguments.
+    /// Puts in one part of a record. Arguments are split at blanks and commas.
     #[inline]
     pub fn set(&mut self, event: &mut Event, slot: usize, text: &str) {
         match slot {
             slot::TIME => self.set_time(text),
+            slot::ARGS => {
+                self.is_seen[slot] = true;
+                event.args.extend(
+                    text.split([' ', '\t', ',']).filter(|it| !it.is_empty()).map(Into::into),
+                );
+            }
             _ => self.set_value(event, slot, text.into()),
         }
     }

@@ -5,7 +5,7 @@ use everyrun_events::line::{compile_regex, quoted};
 use everyrun_online::Step;
 use regex::{CaptureLocations, Regex};
 
-use crate::options::{Layout, slot};
+use crate::options::Layout;
 use crate::record::{Builder, Line};
 
 pub struct Text(Vec<Expression>);
@@ -51,14 +51,6 @@ impl Text {
             for &(group, slot) in &*groups {
                 match locations.get(group).map_or("", |(start, end)| line[start..end].trim()) {
                     "" => {}
-                    args if slot == slot::ARGS => {
-                        builder.is_seen[slot] = true;
-                        event.args.extend(
-                            args.split([' ', '\t', ','])
-                                .filter(|it| !it.is_empty())
-                                .map(Into::into),
-                        );
-                    }
                     text => builder.set(event, slot, text),
                 }
             }

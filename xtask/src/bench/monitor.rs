@@ -23,7 +23,7 @@ const DEADLINE: &str = "forall f: always (open(f, _) -> eventually within 100000
 const PEER_CASES: [(&str, &str, &Stream); 3] = [
     (
         ACCESS,
-        "forall[u]. forall[f]. ({a0: access, a1: *u, a2: *f} -> \
+        "forall[u, f]. ({a0: access, a1: *u, a2: *f} -> \
          (((not {a0: logout, a1: *u}) since {a0: login, a1: *u}) and ((not {a0: close, a1: *f}) since {a0: open, a1: *f})))",
         &streams::ACCESS,
     ),
@@ -36,14 +36,13 @@ const PEER_CASES: [(&str, &str, &Stream); 3] = [
 ];
 
 pub fn peer(bench: &Bench) -> Result<Vec<Finding>> {
-    let header =
-        &["stream", "events", "Reelay, s", "everyrun, s", "ratio", "as JSON lines, s", "ratio"];
+    let header = &["stream", "form", "events", "Reelay, s", "everyrun, s", "ratio"];
     let mut table = Table::new("Monitoring, the whole command", header);
     let mut ratios = [Ratios::default(), Ratios::default()];
     for (ours, theirs, stream) in PEER_CASES.into_iter().filter(|it| bench.starts_case(it.2.name)) {
         let (folder, events) = (tempfile::tempdir()?, RefCell::new(0));
         let (csv, jsonl) = stream.write(folder.path())?;
-        // Each stream is violated by its last event alone, and all three must say so.
+        // Each stream is violated by its last event alone, and both must say so.
         let everyrun = |path: &Path| {
             let (cost, document) = monitor(bench, ours, path, stream.has_data && path == csv)?;
             let (count, violations) =
@@ -55,11 +54,11 @@ pub fn peer(bench: &Bench) -> Result<Vec<Finding>> {
             events.replace(count.as_u64().unwrap_or_default());
             Ok(cost)
         };
-        let reelay = || {
+        let reelay = |path: &Path| {
             let mut command = Command::new("python3");
             command.arg(workspace::root().join("xtask/scripts/reelay_monitor.py"));
             let finished = child::run(
-                command.args([if stream.has_data { "data" } else { "flags" }, theirs]).arg(&csv),
+                command.args([if stream.has_data { "data" } else { "flags" }, theirs]).arg(path),
                 None,
             )?;
             ensure!(
@@ -69,23 +68,20 @@ pub fn peer(bench: &Bench) -> Result<Vec<Finding>> {
             );
             Ok(finished.cost)
         };
-        let [on_csv, on_json, peer] = bench
-            .fastest([&|| everyrun(&csv), &|| everyrun(&jsonl), &reelay])?
-            .map(|it| it.seconds);
-        let ratio = ratios[usize::from(stream.has_data)].add(peer, on_csv);
-        let cells = [
-            format!("{peer:.2}"),
-            format!("{on_csv:.3}"),
-            ratio,
-            format!("{on_json:.3}"),
-            times(peer / on_json),
-        ];
-        table.push(
-            [stream.name.to_owned(), events.borrow().to_string()]
-                .into_iter()
-                .chain(cells)
-                .collect(),
-        );
+        for (form, path) in [("CSV", &csv), ("JSON lines", &jsonl)] {
+            let [ours, peer] =
+                bench.fastest([&|| everyrun(path), &|| reelay(path)])?.map(|it| it.seconds);
+            let ratio = ratios[usize::from(stream.has_data)].add(peer, ours);
+            let (name, events) = (stream.name.to_owned(), events.borrow().to_string());
+            table.push(vec![
+                name,
+                form.to_owned(),
+                events,
+                format!("{peer:.2}"),
+                format!("{ours:.3}"),
+                ratio,
+            ]);
+        }
     }
     table.print();
     let [without, with] = ratios;

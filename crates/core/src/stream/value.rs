@@ -16,7 +16,7 @@ const EXACT_DIGITS: usize = 15;
 
 /// A truth value, a number, a text, or any hashable Rust value.
 ///
-/// Text that spells a plain decimal, `true` or `false` is that value, so `"42"`, `42` and `42.0` are
+/// Text that spells a decimal, `true` or `false` is that value, so `"42"`, `42` and `42.0` are
 /// one value however a log writes it. `007` and `12e3` stay text, as they may be ids.
 ///
 /// [`Ord`] is an arbitrary order for sorting, in which unequal Rust values may tie. Formulas use
@@ -98,7 +98,7 @@ impl Value {
                 }
             )*};
         }
-        native!(Self, bool, char, String, &'static str);
+        native!(Self, bool, char, String, &'static str, Cow<'static, str>, Arc<str>, Box<str>);
         native!(i8, i16, i32, i64, i128, isize, u8, u16, u32, u64, u128, usize);
         let mut hasher = DefaultHasher::new();
         value.hash(&mut hasher);
@@ -149,14 +149,29 @@ impl Value {
         !matches!(self.0, Repr::Small(Small { length: 0, low: 0, .. }))
     }
 
-    /// Orders two numbers by size, or two other texts by their characters.
+    /// Orders two numbers by size, or two other texts by their characters. That would put `1500ms`
+    /// before `200ms`, so texts with digits must have the same shape, as dates in one format do.
     pub fn compare(&self, other: &Self) -> Option<Ordering> {
         match (self.as_number(), other.as_number()) {
             (Some(Number::Int(a)), Some(Number::Int(b))) => Some(a.cmp(&b)),
             (Some(a), Some(b)) => a.rounded().partial_cmp(&b.rounded()),
-            (None, None) => Some(self.as_str()?.cmp(&other.as_str()?)),
+            (None, None) => {
+                let (a, b) = (self.as_str()?, other.as_str()?);
+                let shape = |text: &str| text.replace(|it: char| it.is_ascii_digit(), "0");
+                let shapes = [shape(&a), shape(&b)];
+                (shapes[0] == shapes[1] || !shapes.concat().contains('0')).then(|| a.cmp(&b))
+            }
             _ => None,
         }
+    }
+
+    /// Whether a failure to read it as a number may hide what was meant: it is text with a digit, such
+    /// as `30ms`, or a Rust value.
+    pub fn is_unreadable(&self) -> bool {
+        let is_opaque = matches!(&self.0, Repr::Large(it) if matches!(**it, Large::Opaque(_)));
+        is_opaque
+            || self.as_number().is_none()
+                && self.as_str().is_some_and(|it| it.contains(|it: char| it.is_ascii_digit()))
     }
 
     #[inline]
@@ -189,6 +204,10 @@ impl Value {
         match unsigned.split_at(whole) {
             ([] | [b'0', _, ..], _) => None,
             (_, []) => text.parse().ok().map(|it| Self::small(Kind::Int, it)),
+            // An id in hexadecimal has no point and no sign.
+            (_, [b'.', ..] | [b'e' | b'E', b'+' | b'-', ..]) if text.contains(['e', 'E']) => {
+                text.parse().ok().filter(|it: &f64| it.is_finite()).map(Self::from)
+            }
             (_, [b'.', fraction @ ..]) if !fraction.is_empty() => {
                 let digits =
                     whole + fraction.iter().rposition(|&it| it != b'0').map_or(0, |it| it + 1);
@@ -255,7 +274,7 @@ macro_rules! from_spelling {
     )*};
 }
 from_spelling!(String => |it| it, &String => |it| *it, Cow<'_, str> => |it| it);
-from_spelling!(char => |it| it.to_string(), f32 => |it| it.to_string());
+from_spelling!(Arc<str> => |it| it, Box<str> => |it| it, char => |it| it.to_string(), f32 => |it| it.to_string());
 
 impl From<&Self> for Value {
     fn from(value: &Self) -> Self {
@@ -357,7 +376,9 @@ mod tests {
 
     #[test]
     fn a_number_is_one_value_however_it_is_spelt() {
-        for spelling in [Value::from("42"), "42.00".into(), 42.0.into(), Value::of(42u8)] {
+        for spelling in
+            [Value::from("42"), "42.00".into(), "4.2e+01".into(), 42.0.into(), Value::of(42u8)]
+        {
             assert_eq!(spelling, Value::from(42));
         }
         assert_eq!(Value::from("0.10"), Value::from(0.1));
@@ -369,7 +390,7 @@ mod tests {
     #[test]
     fn ids_that_are_equal_only_as_numbers_differ() {
         let close = ("1700000000.123456781", "1700000000.123456782");
-        for (a, b) in [("007", "7"), ("12e3", "12000"), ("1.5e3", "1500"), ("+1", "1"), close] {
+        for (a, b) in [("007", "7"), ("12e3", "12000"), ("+1", "1"), close] {
             assert_ne!(Value::from(a), Value::from(b));
             assert_eq!(Value::from(a).compare(&b.into()), Some(Ordering::Equal));
         }
@@ -381,6 +402,19 @@ mod tests {
         for text in whole.char_indices().map(|it| &whole[..it.0]) {
             assert_eq!(Value::from(text).as_str().unwrap(), text);
             assert_eq!(Value::from(text).is_true(), !text.is_empty());
+        }
+    }
+
+    #[test]
+    fn texts_are_ordered_only_where_characters_tell() {
+        for (a, b, order) in [
+            ("apple", "pear", Some(Ordering::Less)),
+            ("2025-03-01", "2024-12-31", Some(Ordering::Greater)),
+            ("1500ms", "200ms", None),
+            ("10,500", "9,000", None),
+            ("00:00:00.5Z", "00:00:00Z", None),
+        ] {
+            assert_eq!(Value::from(a).compare(&b.into()), order, "{a}");
         }
     }
 

@@ -10,7 +10,7 @@ use everyrun_online::Rule;
 use everyrun_streams::{self as streams, Follow, Reader};
 
 use self::session::{Session, Show};
-use crate::args::{Selection, role_and_path};
+use crate::args::{Selection, duration, role_and_path};
 use crate::watch::Watch;
 use crate::{Exit, Result, input, locks, output};
 
@@ -42,6 +42,9 @@ pub struct Args {
     /// Wait for more at the end of the file, and let deadlines pass by the wall clock
     #[arg(long)]
     follow: bool,
+    /// How long after its time an event may reach a followed log
+    #[arg(long, value_name = "TIME", default_value = "250ms", requires = "follow", value_parser = duration)]
+    lag: Duration,
     /// Count and skip malformed lines, instead of stopping at the first
     #[arg(long)]
     skip_bad_lines: bool,
@@ -95,14 +98,24 @@ pub fn monitor(args: &Args, json: bool, watch: &Watch) -> Result<Exit> {
         time_unit: args.time_unit,
         skip_bad_lines: args.skip_bad_lines,
     };
-    let reader = Reader::new(open(path, args.follow)?, options)?;
+    // A pipe or an archive has a real end.
+    let reader = match path.filter(|it| args.follow && it.is_file() && !input::is_compressed(it)) {
+        Some(path) => {
+            let owned = path.to_owned();
+            let follow =
+                move || Follow::open(&owned).map(|it| Box::new(it) as Box<dyn Read + Send>);
+            Reader::new(follow().map_err(|error| input::unreadable(path, &error))?, options)?
+                .rotating(follow)
+        }
+        None => Reader::new(open(path)?, options)?,
+    };
     let show = match (json, args.json_lines) {
         (true, _) => Show::Nothing,
         (_, true) => Show::JsonLines,
         _ => Show::Text,
     };
     watch.catch_interrupts();
-    let outcome = Session::new(rules, show, args.follow, watch)?
+    let outcome = Session::new(rules, show, args.follow.then_some(args.lag), watch)?
         .run(feed::Feed::start(reader), args.complete)?;
     if show == Show::JsonLines {
         output::notify(&everyrun_report::warnings(&outcome.warnings));
@@ -129,19 +142,14 @@ fn rules(selection: &Selection) -> Result<Vec<Rule>, Diagnostic> {
     Ok(rules)
 }
 
-fn open(path: Option<&Path>, follows: bool) -> Result<Box<dyn Read + Send>, Diagnostic> {
+fn open(path: Option<&Path>) -> Result<Box<dyn Read + Send>, Diagnostic> {
     let Some(path) = path else {
         if io::stdin().is_terminal() {
             output::notify("reading events from the terminal; Ctrl-D ends them\n");
         }
         return Ok(Box::new(io::stdin()));
     };
-    // A pipe or an archive has a real end.
-    let opened = match follows && path.is_file() && !input::is_compressed(path) {
-        true => Follow::open(path).map(|it| Box::new(it) as _),
-        false => input::open(path),
-    };
-    opened.map_err(|error| input::unreadable(path, &error))
+    input::open(path).map_err(|error| input::unreadable(path, &error))
 }
 
 fn lock_order(
@@ -156,8 +164,7 @@ fn lock_order(
             .with_help("leave out --follow and --json-lines")
             .into());
     }
-    let bytes =
-        input::read_all(open(path, false)?, Path::new(name), watch.budget.memory() as usize / 2)?;
+    let bytes = input::read_all(open(path)?, Path::new(name), watch.budget.memory() as usize / 2)?;
     let outcome = locks::check(&args.selection, name, &bytes, locks::LOCK_ORDER, watch)?;
     output::conclude(&outcome, name, None, &args.selection.allow, json, watch)
 }

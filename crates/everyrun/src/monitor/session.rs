@@ -33,12 +33,15 @@ pub enum Show {
 pub struct Session<'a> {
     rules: Vec<Rule>,
     show: Show,
-    follows: bool,
+    /// Under `--follow`, how late an event may be.
+    lag: Option<Duration>,
     watch: &'a Watch,
     /// It starts with the first step, which shows what the times are.
     live: Option<Live>,
     warnings: Vec<Diagnostic>,
     skipped_lines: u64,
+    /// Whether part of a line is waiting for the rest.
+    has_fragment: bool,
 }
 
 struct Live {
@@ -46,57 +49,73 @@ struct Live {
     timing: Timing,
     /// The time of the latest step, and when that came.
     latest: (Time, Instant),
+    /// What the time was taken to be when a deadline last passed by the wall clock.
+    presumed: Time,
 }
 
 impl<'a> Session<'a> {
     pub fn new(
         rules: Vec<Rule>,
         show: Show,
-        follows: bool,
+        lag: Option<Duration>,
         watch: &'a Watch,
     ) -> Result<Self, Diagnostic> {
         // What no kind of time would mend is refused before any input is waited for.
         Engine::admits(&rules)?;
-        Ok(Self { rules, show, follows, watch, live: None, warnings: Vec::new(), skipped_lines: 0 })
+        Ok(Self {
+            rules,
+            show,
+            lag,
+            watch,
+            live: None,
+            warnings: Vec::new(),
+            skipped_lines: 0,
+            has_fragment: false,
+        })
     }
 
     pub fn run(mut self, feed: Feed, is_complete: bool) -> Result<Outcome, Diagnostic> {
         let (mut next_progress, mut grace) = (PROGRESS_EVERY, GRACE);
         let cut_short = loop {
-            let delivery = feed.next(PATIENCE);
-            let is_idle = delivery.is_none();
-            let more = match delivery {
+            let (more, is_idle) = match feed.next(PATIENCE) {
                 Some((mut batch, more)) => {
                     self.judge(&mut batch)?;
+                    let is_idle = batch.is_drained && batch.timing.is_none();
                     feed.give_back(batch);
-                    more
+                    (more, is_idle)
                 }
-                None => {
-                    self.live.iter_mut().filter(|_| self.follows).for_each(Live::keep_time);
-                    Ok(true)
-                }
+                None => (Ok(true), true),
             };
+            if let Some((live, lag)) =
+                self.live.as_mut().zip(self.lag).filter(|_| is_idle && more == Ok(true))
+            {
+                live.keep_time(lag);
+            }
             let is_read = self.announce()?;
-            let is_done = self.follows && self.live.as_ref().is_some_and(|it| it.engine.is_done());
+            let is_done =
+                self.lag.is_some() && self.live.as_ref().is_some_and(|it| it.engine.is_done());
             match (more.map_err(|error| self.with_findings(error))?, self.watch.budget.check()) {
                 (false, _) => break None,
                 _ if is_done => break None,
                 _ if !is_read => break Some(Cause::Interrupt),
                 // That is how following ends, and nothing is left unread.
                 (_, Err(Cause::Interrupt | Cause::Time))
-                    if self.follows && is_idle && self.live.is_some() =>
+                    if self.lag.is_some()
+                        && is_idle
+                        && self.live.is_some()
+                        && !self.has_fragment =>
                 {
                     break None;
                 }
                 (_, Err(Cause::Interrupt | Cause::Time))
-                    if self.follows && !is_idle && grace > 0 =>
+                    if self.lag.is_some() && !is_idle && grace > 0 =>
                 {
                     grace -= 1
                 }
                 (_, Err(cause)) => break Some(cause),
                 _ => {}
             }
-            if !self.follows && !is_idle && self.watch.elapsed() > next_progress {
+            if self.lag.is_none() && !is_idle && self.watch.elapsed() > next_progress {
                 next_progress = self.watch.elapsed() + PROGRESS_EVERY;
                 output::notify(&format!(
                     "monitoring: {}\n",
@@ -108,6 +127,9 @@ impl<'a> Session<'a> {
             live.engine.complete();
             self.announce()?;
         }
+        if cut_short.is_some() && self.lag.is_some() && self.has_fragment {
+            self.warn(Diagnostic::new("the last line has no end yet, and was not judged"));
+        }
         Ok(self.outcome(cut_short))
     }
 
@@ -116,7 +138,7 @@ impl<'a> Session<'a> {
     }
 
     fn judge(&mut self, batch: &mut Batch) -> Result<(), Diagnostic> {
-        self.skipped_lines = batch.skipped;
+        (self.skipped_lines, self.has_fragment) = (batch.skipped, batch.has_fragment);
         batch.warnings.drain(..).for_each(|it| self.warn(it));
         let Some(timing) = batch.timing else { return Ok(()) };
         let live = match &mut self.live {
@@ -128,18 +150,27 @@ impl<'a> Session<'a> {
         };
         let arrival =
             (live.timing == Timing::Real).then(|| self.watch.elapsed().as_nanos() as Time);
+        let is_late = arrival.is_none() && batch.steps()[0].time < live.presumed;
         for step in batch.steps() {
             step.time = arrival.unwrap_or(step.time);
             live.latest.0 = step.time;
-            std::mem::swap(live.engine.draft(), step);
-            live.engine.commit();
+            live.engine.exchange(step);
         }
-        live.latest.1 = Instant::now();
+        (live.latest.1, live.presumed) = (Instant::now(), Time::MIN);
+        if is_late {
+            let message =
+                "a deadline passed by the wall clock, and then an event from before that came";
+            self.warn(
+                Diagnostic::new(message)
+                    .with_help("if the log is written with a delay, raise --lag"),
+            );
+        }
         Ok(())
     }
 
     fn start(&mut self, timing: Timing) -> Result<Live, Diagnostic> {
-        let timing = if self.follows && timing == Timing::Steps { Timing::Real } else { timing };
+        let timing =
+            if self.lag.is_some() && timing == Timing::Steps { Timing::Real } else { timing };
         let most_instances =
             (self.watch.budget.memory() / INSTANCE_BYTES).min(i32::MAX as u64) as usize;
         let settings = Settings { most_instances, ..Settings::new(timing) };
@@ -148,13 +179,13 @@ impl<'a> Session<'a> {
             _ => Settings { most_kept: 1, ..settings },
         });
         self.rules.iter().try_for_each(|rule| engine.install(rule.clone(), []))?;
-        if self.follows && timing == Timing::Numeric(None) && engine.has_deadlines() {
+        if self.lag.is_some() && timing == Timing::Numeric(None) && engine.has_deadlines() {
             return Err(Diagnostic::new(
                 "a deadline cannot pass by the wall clock while the unit of `time` is not known",
             )
             .with_help("give it, as in --time-unit ms"));
         }
-        Ok(Live { engine, timing, latest: (0, Instant::now()) })
+        Ok(Live { engine, timing, latest: (0, Instant::now()), presumed: Time::MIN })
     }
 
     fn warn(&mut self, warning: Diagnostic) {
@@ -171,11 +202,11 @@ impl<'a> Session<'a> {
         for Notice { property, news } in notices.unwrap_or_default() {
             match (news, self.show) {
                 (News::Violated(it), Show::Text) => text += &report::violation(&property, &it),
-                (News::Violated(it), Show::JsonLines) => text += &report::json::violation(&property, &it),
-                (News::Overflow(event), _) => self.warn(
-                    Diagnostic::new(format!("`{property}` has too much to remember, and is not judged from event {event} on"))
-                        .with_help("allow more with --memory, or give its operators bounds"),
-                ),
+                (News::Violated(it), Show::JsonLines) => {
+                    text += &report::json::violation(&property, &it)
+                }
+                (News::GivenUp(_, reason), _) => self
+                    .warn(Diagnostic::new(format!("`{property}` is judged no further: {reason}"))),
                 _ => {}
             }
         }
@@ -234,15 +265,17 @@ impl<'a> Session<'a> {
 
 impl Live {
     /// The input's clock is taken to have run on like the wall clock since its latest step came.
-    fn keep_time(&mut self) {
-        let unit = if let Timing::Numeric(Some(unit)) = self.timing {
-            unit
-        } else {
-            Duration::from_secs(1)
+    fn keep_time(&mut self, lag: Duration) {
+        let (unit, lag) = match self.timing {
+            Timing::Numeric(Some(unit)) => (unit, lag),
+            Timing::Real => (Duration::from_secs(1), Duration::ZERO),
+            _ => (Duration::from_secs(1), lag),
         };
-        // Anything written more recently than this may still be on its way.
-        let waited = self.latest.1.elapsed().saturating_sub(PATIENCE);
-        self.engine
-            .advance(self.latest.0 + waited.as_nanos() as Time * TICK / unit.as_nanos() as Time);
+        let waited = self.latest.1.elapsed().saturating_sub(lag);
+        let now = self.latest.0 + waited.as_nanos() as Time * TICK / unit.as_nanos() as Time;
+        self.engine.presume(now);
+        if !self.engine.notices().is_empty() {
+            self.presumed = now;
+        }
     }
 }

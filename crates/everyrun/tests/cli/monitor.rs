@@ -53,7 +53,7 @@ fn every_form_of_one_stream_gives_the_same_answer() {
             "--field time=@t --field event=log.msg",
         ),
         (csv.clone().into(), ""),
-        (format!("\u{feff}{}", csv.replace(',', " ; ").replace('\n', "\r").replace("time", "Time")).into(), ""),
+        (format!("\u{feff}{}", csv.replace(',', " ; ").replace('\n', "\r").replace("time", "Time").replace("id", "ID")).into(), ""),
         (format!("time,event,note,id\n{}", each(&|t, e, id| format!("{t},\"{e}\",\"a,\n\"\"b\",{id}.0\n,,,\n"))).into(), ""),
         (utf16, ""),
         (each(&|t, e, id| format!("[{t}] got {e} #{id}\n  at somewhere\n")).into(), r"--regex '\[(?<time>\d+)\] got (?<event>\w+) #(?<id>\d+)'"),
@@ -140,6 +140,11 @@ fn an_input_that_would_be_misread_is_refused() {
             "-f 'eventually within 1s a'",
             "this bound has a unit, and the unit of `time` is not known",
         ),
+        (
+            "{}",
+            "--time-unit ms -f 'eventually within 9 a'",
+            "--time-unit is given, and this event has no time",
+        ),
         ("{}", "-f 'eventually within 1s a'", "this bound has a unit, and the events have no time"),
     ] {
         folder.write("log", log);
@@ -195,6 +200,30 @@ fn following_fires_a_deadline_with_no_event_and_survives_rotation() {
     expect_late(3);
     child.kill().unwrap();
     child.wait().unwrap();
+}
+
+#[test]
+fn following_lets_nothing_off_by_the_wall_clock() {
+    let folder = Folder::new();
+    folder.write("log.csv", "time,event\n0,deploy\n");
+    let formula = "always (deploy -> always within 50ms not crash)";
+    let mut command = folder.command(&format!(
+        "monitor log.csv --follow --lag 0 --time-unit ms --json-lines --timeout 60s -f '{formula}'"
+    ));
+    let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+    std::thread::sleep(std::time::Duration::from_millis(500));
+    folder.write("new.csv", "event,note,time\ncrash, \"a, b\",20\n");
+    std::fs::rename(folder.path("new.csv"), folder.path("log.csv")).unwrap();
+    let line = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    assert_eq!(serde_json::from_str::<Value>(&line).unwrap()["found_at"], 2);
+    child.kill().unwrap();
+    child.wait().unwrap();
+
+    folder.write("log.csv", "event\nfine\ncrash");
+    assert_eq!(
+        verdicts(&folder.json("monitor log.csv --follow --timeout 300ms -f 'always not crash'", 3)),
+        "f0 time"
+    );
 }
 
 #[test]

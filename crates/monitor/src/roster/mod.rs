@@ -14,7 +14,7 @@ use crate::formula::Tree;
 use crate::ledger::{Doubt, Ledger};
 use crate::reaction::{Finding, Report};
 use crate::trace::Trace;
-use crate::{Cause, Diagnostic, News, Notice, Start, Warning};
+use crate::{Diagnostic, News, Notice, Start, Warning};
 
 pub struct Roster {
     pub engine: Engine,
@@ -125,10 +125,9 @@ impl Roster {
             let finding = match news {
                 News::Violated(violation) => Finding::Violated(violation),
                 News::Satisfied(steps) => Finding::Satisfied(steps),
-                News::Overflow(steps) => Finding::Warning(Warning::GivenUp {
-                    cause: Cause::Memory,
-                    reason: format!("after event {steps} it had too many live instances"),
-                }),
+                News::GivenUp(cause, reason) => {
+                    Finding::Warning(Warning::GivenUp { cause, reason })
+                }
             };
             self.reports.push(Report(property.clone(), finding));
             property

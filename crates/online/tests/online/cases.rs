@@ -65,6 +65,22 @@ fn the_reason_says_what_failed_or_what_is_missing() {
             "load:none load:95%",
             r#"event 2 needs "95%" as a number; write numbers with no unit or separator, as in 1500.5"#,
         ),
+        (
+            "forall x: always (load(x) -> x < 90)",
+            "load:1,500",
+            r#"event 1 needs "1,500" as a number; write numbers with no unit or separator, as in 1500.5"#,
+        ),
+        (
+            "forall a, b: always (p(a, b) -> b - a == .3 and 1e-3 < a)",
+            "p:1700000000.1:1700000000.4",
+            "nothing was violated, and nothing is owed",
+        ),
+        (r#"always event != "crash""#, "a crash", "fails at event 2"),
+        (
+            "forall l, t, u: always (take(t, l) and t != u -> not take(u, l) weak_until give(t, l))",
+            "take:a:1 take:a:1 give:b:1 take:b:1",
+            r#"fails at event 1 for l = 1, t = "a", u = "b", as event 4 shows; 2 violations in all"#,
+        ),
         ("always not error", "a", "nothing was violated, and nothing is owed"),
         (
             "forall x: always not error(x)",
@@ -95,6 +111,7 @@ fn a_formula_that_cannot_be_monitored_is_refused_with_the_reason() {
             27,
             "this would have to be judged for every `x` that no event mentions",
         ),
+        (r#"always "user-id" != 5"#, 8, "this compares two constants"),
         ("always open(f)", 8, "no quantifier binds `f`"),
         ("forall x: always p(x + 1)", 18, "an event's data cannot be arithmetic"),
         ("always (speed = 3)", 15, "expected a comparison"),

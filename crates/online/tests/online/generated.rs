@@ -82,7 +82,15 @@ fn check(seed: u64) -> bool {
         let so_far = Run { steps: &steps[..cut], stride, has_ended: false }.truths(&body, &mut env);
         for at in 0..if is_always { steps.len() } else { 1 } {
             let here = || found.iter().filter(|it| !is_always || it.event == at as u64 + 1);
-            let mut covering = here().filter(|it| covers(it, &env, |_, _| true));
+            // A variable that is compared may be quantified inside, and then has one culprit only.
+            let is_loose = generator.compares && variables == 2;
+            let mut covering = here().filter(|it| {
+                covers(it, &env, |_, _| true)
+                    || is_loose
+                        && it.binding.0.iter().any(|it| {
+                            it.1.as_ref() == env.iter().find(|own| own.0 == *it.0).map(|it| &it.1)
+                        })
+            });
             if so_far.get(at) == Some(&FALSE) && !generator.compares {
                 let is_prompt =
                     covering.any(|it| it.found_at <= cut as u64 && it.breach != Breach::End);

@@ -13,6 +13,7 @@ fn objects_that_are_gone_are_forgotten() {
         "forall f: always (open(f) -> eventually within 1000000 close(f))",
         "forall f: always (open(f) -> weak_next (not open(f) weak_until close(f)))",
         "forall f: always (close(f) -> once[1,50] open(f))",
+        "forall f, g: always (open(f) and f != g -> not (open(g) and boot) weak_until close(f))",
         "forall f: always (open(f) -> not once[1,50] close(f))",
         "forall f: always (close(f) -> previous (not close(f) since (open(f) or boot)))",
         "forall f: always (boot -> not eventually within 50 (open(f) and close(f)))",
@@ -41,7 +42,7 @@ fn what_is_owed_stays_small_on_a_long_stream() {
             feed(&mut engine, 0, events.iter().cloned());
         }
         assert!(
-            !engine.notices().iter().any(|it| matches!(it.news, News::Overflow(_))),
+            !engine.notices().iter().any(|it| matches!(it.news, News::GivenUp(..))),
             "{formula}"
         );
         assert!(engine.instances() < 1000, "{formula}");
