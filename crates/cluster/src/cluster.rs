@@ -112,6 +112,7 @@ impl Cluster {
     }
 
     /// Bytes sent by this process, with framing and progress tracking, before encryption.
+    /// Those of the latest round may not all be counted yet.
     pub fn sent_bytes(&self) -> u64 {
         self.sent.load(Ordering::Relaxed)
     }

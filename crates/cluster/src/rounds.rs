@@ -1,4 +1,8 @@
 //! All-to-all rounds as a dataflow. A round is an epoch, and it is over when the probe passes it.
+//!
+//! The probe stands before the exchange, so it passes once every process has closed the epoch.
+//! A process sends its pieces before that news, and on the same connection, so by then they have
+//! all arrived. A probe after the exchange would also wait for receipts, a second trip.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -6,13 +10,14 @@ use std::rc::Rc;
 
 use timely::container::CapacityContainerBuilder;
 use timely::dataflow::channels::pact::DistributorPact;
-use timely::dataflow::operators::{Input, Operator, Probe};
+use timely::dataflow::operators::{Concat, Operator, Probe};
 use timely::dataflow::{InputHandle, ProbeHandle};
 use timely::worker::Worker;
 
 use crate::piece::{ByAddressee, Piece};
 
 pub(crate) type Parcels = Vec<Vec<u8>>;
+type PieceInput = InputHandle<u64, CapacityContainerBuilder<Piece>>;
 
 /// A parcel as it arrives.
 #[derive(Clone, Default)]
@@ -35,7 +40,10 @@ impl Arrival {
 /// Panics, here as in timely, mean that a peer broke the protocol. The caller makes them losses.
 pub(crate) struct Rounds {
     rank: usize,
-    input: InputHandle<u64, CapacityContainerBuilder<Piece>>,
+    input: PieceInput,
+    /// Stays at epoch 0. Receipts for later epochs then move no frontier, so timely sends them with
+    /// the next round and not at once.
+    _anchor: PieceInput,
     probe: ProbeHandle<u64>,
     /// By round and sender. A peer can be one round ahead, and no more.
     arrivals: Rc<RefCell<BTreeMap<u64, Vec<Arrival>>>>,
@@ -48,25 +56,21 @@ impl Rounds {
         let (rank, size) = (worker.index(), worker.peers());
         let arrivals = Rc::<RefCell<BTreeMap<_, Vec<Arrival>>>>::default();
         let store = arrivals.clone();
-        let (input, probe) = worker.dataflow(|scope| {
-            let (input, pieces) = scope.new_input::<Piece>();
-            let stored = pieces.unary::<CapacityContainerBuilder<Vec<()>>, _, _, _>(
-                DistributorPact(|_| ByAddressee),
-                "Store",
-                |_, _| {
-                    move |pieces, _| {
-                        pieces.for_each(|round, piece| {
-                            let mut store = store.borrow_mut();
-                            let round = store.entry(*round.stamp().expect_singleton());
-                            round.or_insert_with(|| vec![Arrival::default(); size])[piece.from]
-                                .add(&std::mem::take(piece));
-                        });
-                    }
-                },
-            );
-            (input, stored.probe().0)
+        let (mut input, mut anchor) = (PieceInput::new(), PieceInput::new());
+        let probe = worker.dataflow(|scope| {
+            let (probe, pieces) = input.to_stream(scope).probe();
+            let pieces = pieces.concat(anchor.to_stream(scope));
+            pieces.sink(DistributorPact(|_| ByAddressee), "Store", move |(pieces, _)| {
+                let mut store = store.borrow_mut();
+                pieces.for_each(|time, piece| {
+                    let round = store.entry(*time.stamp().expect_singleton());
+                    let round = round.or_insert_with(|| vec![Arrival::default(); size]);
+                    round[piece.from].add(&std::mem::take(piece));
+                });
+            });
+            probe
         });
-        Self { rank, input, probe, arrivals, own: None }
+        Self { rank, input, _anchor: anchor, probe, arrivals, own: None }
     }
 
     /// How many rounds this process has begun.

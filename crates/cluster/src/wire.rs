@@ -119,6 +119,7 @@ pub(crate) fn garbled(why: impl Into<Box<dyn std::error::Error + Send + Sync>>) 
 pub(crate) fn describe(error: &io::Error) -> String {
     match (error.kind(), error.get_ref().and_then(|inner| inner.downcast_ref())) {
         (_, Some(inner)) if crate::tls::keys_differ(inner) => "it has another key".into(),
+        (_, Some(rustls::Error::DecryptError)) => "its data was corrupted on the way".into(),
         (_, Some(inner)) => format!("it does not speak everyrun's protocol ({inner})"),
         (ErrorKind::WouldBlock | ErrorKind::TimedOut, _) => "it stopped answering".into(),
         (ErrorKind::ConnectionRefused, _) => "nothing is listening there".into(),

@@ -64,7 +64,10 @@ fn a_partition_between_two_workers_names_both() {
 #[test]
 fn corrupted_bytes_are_a_loss_and_never_data() {
     let (loss, bystanders) = Scene::new().suffer(|n| (n == 0).then_some(Fault::FlipBits));
-    assert_eq!(bystanders, 0, "{loss}");
+    // If the worker reads the damage first, the command sees only that it hangs up.
+    assert!(
+        (loss.ends_with("corrupted on the way") || loss.ends_with("closed")) && bystanders == 0
+    );
 }
 
 #[test]

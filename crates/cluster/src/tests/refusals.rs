@@ -136,7 +136,7 @@ fn a_bad_frame_ends_the_job_and_not_the_worker() {
         (frame(0, 1, 99, b"less"), "it stopped answering"),
     ];
     // The channels for pieces, progress and notices.
-    for channel in [3, 6, 7] {
+    for channel in [9, 10, 11] {
         cases.push((frame(channel, 1, 64, &[255; 64]), "it could not take in a message"));
     }
     for (bytes, why) in cases {
