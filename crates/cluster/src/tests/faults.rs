@@ -88,7 +88,9 @@ fn a_loss_is_announced_outside_a_round_and_to_latecomers() {
 fn a_worker_that_freezes_under_a_large_parcel_blocks_nobody() {
     let scene = Scene::new();
     scene.proxy.inflict(|_| Some(Fault::Silence));
-    assert_eq!(scene.cluster.exchange(vec![vec![0; 1 << 24]; 4]), Err(Lost));
+    // This round may succeed here, if the worker had sent its own parcels before it froze.
+    let _ = scene.cluster.exchange(vec![vec![0], vec![0; 1 << 25], vec![0], vec![0]]);
+    scene.suffer(|_| Some(Fault::Silence));
 }
 
 #[test]

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Fault {
-    /// Bytes vanish, and so does the end of the stream.
+    /// Nothing more is read or passed on, not even the end of the stream.
     Silence,
     Close,
     FlipBits,
@@ -52,8 +52,7 @@ fn forward(mut from: &TcpStream, mut to: &TcpStream, fault: impl Fn() -> Option<
     let mut buffer = [0; 4096];
     while let Ok(length @ 1..) = from.read(&mut buffer) {
         match fault() {
-            Some(Fault::Silence) => continue,
-            Some(Fault::Close) => break,
+            Some(Fault::Silence | Fault::Close) => break,
             Some(Fault::FlipBits) => buffer[length - 1] ^= 1,
             None => {}
         }

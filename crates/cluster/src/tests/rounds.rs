@@ -59,7 +59,9 @@ fn a_long_computation_is_not_a_loss() {
         thread::sleep(2 * LIMITS.silence());
         roll_call(cluster).unwrap();
     });
-    assert_eq!(roll_call(&command(&[&Worker::willing().address, &slow.address])), Ok(()));
+    let quick = Worker::running(|cluster| roll_call(cluster).unwrap());
+    let cluster = command(&[&quick.address, &slow.address]);
+    assert_eq!((roll_call(&cluster), cluster.loss()), (Ok(()), None));
 }
 
 /// `cargo test --release -p everyrun-cluster cost -- --ignored --nocapture`
