@@ -11,6 +11,7 @@ use std::sync::mpsc::{Receiver, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use memmap2::MmapMut;
 use timely::communication::allocator::ProcessBuilder;
 use timely::communication::allocator::zero_copy::initialize::{
     CommsGuard, initialize_networking_from_sockets,
@@ -110,6 +111,9 @@ impl Courier {
         let mut hooks = Hooks::default();
         // Otherwise each connection keeps all the buffers that its largest round needed.
         hooks.refill.limit = Some(0);
+        // The allocator would keep them too. Mapped pages cost nothing until touched, or once dropped.
+        hooks.refill.logic =
+            Arc::new(|size| Box::new(MmapMut::map_anon(size).expect("no memory for a buffer")));
         let local = ProcessBuilder::new_typed_vector(1, hooks.refill.clone(), None);
         let (mut builders, threads) =
             initialize_networking_from_sockets(local, links, self.rank, 1, hooks)?;

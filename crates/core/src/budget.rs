@@ -64,6 +64,13 @@ impl Budget {
         self.0.depth.store(more.depth, Relaxed);
     }
 
+    /// Replaces the progress, with that of a whole team.
+    pub fn set_progress(&self, all: Stats) {
+        self.0.states.store(all.states, Relaxed);
+        self.0.transitions.store(all.transitions, Relaxed);
+        self.0.depth.store(all.depth, Relaxed);
+    }
+
     /// The work reported so far.
     pub fn progress(&self) -> Stats {
         Stats {

@@ -1,5 +1,7 @@
 //! The seam between languages and explicit-state engines.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Budget, StateList};
 
 /// A transition system. It is pure: a state always has the same successors, in the same order.
@@ -20,6 +22,12 @@ pub trait Model: Sync {
     /// The atoms that are true in `state`, one bit each, or the error that evaluating them meets.
     fn letter(&self, _state: &[u64], _scratch: &mut Self::Scratch) -> Result<u64, Fault> {
         Ok(0)
+    }
+
+    /// What one thread has noted on its way, such as which statements have run. Two such lists are
+    /// merged by taking the greater number in each place.
+    fn notes(&self, _scratch: &Self::Scratch) -> Vec<i32> {
+        Vec::new()
     }
 }
 
@@ -51,7 +59,7 @@ impl Successors {
 }
 
 /// What an edge means for infinite runs. An edge with several partners is given once for each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Label {
     /// The process that takes it. A process is *enabled* where it is the actor of some edge.
     pub actor: u8,
@@ -69,7 +77,7 @@ impl Label {
 }
 
 /// A run of a [`Model`].
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Path {
     /// From an initial state on. Empty for what goes wrong before there is one.
     pub states: StateList,
@@ -79,7 +87,7 @@ pub struct Path {
 }
 
 /// A failure of a safety property.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Fault {
     /// The property that fails.
     pub kind: FaultKind,
@@ -88,7 +96,7 @@ pub struct Fault {
 }
 
 /// The ways in which a finite run can fail.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum FaultKind {
     /// An assertion is false. The run goes on.
     Assertion,

@@ -1,6 +1,6 @@
 //! What every engine returns.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::stream::Monitored;
 use crate::{Action, Diagnostic, Witness};
@@ -29,7 +29,7 @@ impl Verdict {
 }
 
 /// Why a property was not decided.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[expect(missing_docs, reason = "the manual's table of causes describes each")]
 pub enum Cause {
@@ -128,7 +128,7 @@ impl Property {
 }
 
 /// How much was searched.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stats {
     /// States stored.
     pub states: u64,
@@ -147,6 +147,31 @@ impl std::ops::Add for Stats {
             (self.states + other.states, self.transitions + other.transitions);
         Self { states, transitions, depth: self.depth.max(other.depth) }
     }
+}
+
+/// One worker's part in a search.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Share {
+    /// The states that it owns.
+    pub states: u64,
+    /// The edges that it followed.
+    pub transitions: u64,
+    /// Those of them that lead to another worker's states.
+    pub crossings: u64,
+}
+
+/// One worker's part in a command.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct WorkerStats {
+    /// Its address.
+    pub name: String,
+    /// Over all searches.
+    #[serde(flatten)]
+    pub share: Share,
+    /// The most memory that its process had.
+    pub peak_bytes: u64,
+    /// What it sent, before encryption.
+    pub sent_bytes: u64,
 }
 
 /// The size of what was recorded.
@@ -203,6 +228,8 @@ pub struct Outcome {
     pub recorded: Option<Recorded>,
     /// Present if the subject was a stream.
     pub streamed: Option<Streamed>,
+    /// Empty unless it ran on a cluster.
+    pub workers: Vec<WorkerStats>,
 }
 
 impl Outcome {

@@ -11,7 +11,7 @@ pub fn state_words(first: u64) -> usize {
 }
 
 /// States laid end to end.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct StateList {
     /// Initialised beyond `used`, so that a writer can be lent the rest.
     words: Vec<u64>,

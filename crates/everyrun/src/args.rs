@@ -25,7 +25,7 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Does every run of this model satisfy its properties?
-    Check(Check),
+    Check(Box<Check>),
     /// Does every ordering of this recorded run satisfy them?
     Trace(crate::trace::Args),
     /// Does the run that is happening satisfy them?
@@ -36,6 +36,10 @@ pub enum Command {
     Replay(Replay),
     /// What does this formula mean?
     Formula(crate::formula::Args),
+    /// Lend this machine to a cluster
+    Worker(crate::cluster::WorkerArgs),
+    /// Make the key of a cluster
+    Keygen(crate::cluster::KeygenArgs),
 }
 
 #[derive(Args)]
@@ -104,6 +108,25 @@ pub struct Check {
     /// Search on, and save a counterexample for each violating state
     #[arg(long, value_name = "DIR", conflicts_with = "store")]
     pub witness_dir: Option<PathBuf>,
+    /// Save progress there, and resume from it if it fits this input
+    #[arg(long, value_name = "DIR", conflicts_with = "store")]
+    pub checkpoint: Option<PathBuf>,
+    /// How often to save it
+    #[arg(long, value_name = "TIME", default_value = "60s", requires = "checkpoint", value_parser = duration)]
+    pub checkpoint_every: Duration,
+    #[command(flatten)]
+    pub cluster: crate::cluster::Args,
+    /// What decides which worker keeps a state
+    #[arg(long, value_name = "BY", default_value = "hash", help_heading = "Cluster")]
+    pub partition: Partition,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Partition {
+    /// All of it, which makes shares even
+    Hash,
+    /// The state of a few processes, which keeps most steps at home
+    Process,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -2,6 +2,7 @@
 
 mod args;
 mod check;
+mod cluster;
 mod formula;
 mod input;
 mod locks;
@@ -15,10 +16,11 @@ mod witnesses;
 
 use std::process::ExitCode;
 
-use args::{Cli, Command};
+use args::{Cli, Command, Limits};
 use clap::Parser;
 use everyrun_core::Diagnostic;
 use everyrun_report as report;
+use watch::Watch;
 
 /// What the exit code says. A defect in everyrun itself is a panic, which exits with 101.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,25 +62,33 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: &Cli) -> Result<Exit> {
-    let threads = cli
-        .limits
+    let (limits, json) = (&cli.limits, cli.json);
+    let watched = |work: &(dyn Fn(&Watch) -> Result<Exit> + Sync)| {
+        let (pool, watch) = (pool(limits)?, Watch::start(limits));
+        pool.install(|| work(&watch))
+    };
+    match &cli.command {
+        Command::Check(args) => watched(&|watch| check::check(args, limits, json, watch)),
+        Command::Trace(args) => watched(&|watch| trace::trace(args, json, watch)),
+        Command::Monitor(args) => watched(&|watch| monitor::monitor(args, json, watch)),
+        Command::Simulate(args) => watched(&|watch| play::simulate(args, json, watch)),
+        Command::Formula(args) => watched(&|_| formula::formula(args, json)),
+        Command::Replay(args) => watched(&|watch| play::replay(args, json, watch)),
+        Command::Worker(args) => cluster::worker(args, limits),
+        Command::Keygen(args) => cluster::keygen(args),
+    }
+}
+
+fn pool(limits: &Limits) -> Result<rayon::ThreadPool, Diagnostic> {
+    let threads = limits
         .threads
         .map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from);
     let pool = rayon::ThreadPoolBuilder::new()
         .num_threads(threads)
         .stack_size(everyrun_promela::STACK_BYTES)
         .build();
-    let pool = pool.map_err(|error| {
+    pool.map_err(|error| {
         Diagnostic::new(format!("cannot start {threads} threads: {error}"))
             .with_help("ask for fewer with --threads")
-    })?;
-    let watch = watch::Watch::start(&cli.limits);
-    pool.install(|| match &cli.command {
-        Command::Check(args) => check::check(args, cli.json, &watch),
-        Command::Trace(args) => trace::trace(args, cli.json, &watch),
-        Command::Monitor(args) => monitor::monitor(args, cli.json, &watch),
-        Command::Simulate(args) => play::simulate(args, cli.json, &watch),
-        Command::Formula(args) => formula::formula(args, cli.json),
-        Command::Replay(args) => play::replay(args, cli.json, &watch),
     })
 }

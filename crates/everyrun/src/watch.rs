@@ -36,6 +36,8 @@ struct Shared {
     display: Option<Display>,
     /// What is being checked.
     subject: String,
+    /// The most memory that the process has been seen to have.
+    peak_bytes: u64,
 }
 
 enum Display {
@@ -72,14 +74,21 @@ impl Watch {
         let limit = limits.memory.unwrap_or(u64::MAX).min(free / 10 * 9);
         let budget = Budget::new(limit - (OVERHEAD + limit / 64).min(limit / 2));
         let timeout = limits.timeout.unwrap_or(Duration::MAX);
-        let shared =
-            Shared { deadline: timeout, interrupted: false, display: None, subject: String::new() };
+        let shared = Shared {
+            deadline: timeout,
+            interrupted: false,
+            display: None,
+            subject: String::new(),
+            peak_bytes: 0,
+        };
         let watch = Self { budget, started, timeout, shared: Arc::new(Mutex::new(shared)) };
         let watcher = watch.clone();
         std::thread::spawn(move || {
-            loop {
+            // It ends when nobody else has the watch.
+            while Arc::strong_count(&watcher.shared) > 1 {
                 std::thread::sleep(TICK);
                 let (mut shared, now) = (watcher.lock(), Memory::measure(&mut system));
+                shared.peak_bytes = shared.peak_bytes.max(now.used);
                 // Engines keep to the budget. This catches what they do not count, and other programs.
                 if now.used > limit || now.free < free / 32 {
                     watcher.budget.stop(Cause::Memory);
@@ -110,6 +119,22 @@ impl Watch {
         if shared.interrupted || now >= self.timeout {
             self.budget.stop(if shared.interrupted { Cause::Interrupt } else { Cause::Time });
         }
+    }
+
+    /// Starts afresh on a search that has so much time.
+    pub fn begin_with(&self, time: Duration) {
+        self.lock().deadline = self.elapsed().saturating_add(time);
+        self.budget.resume();
+    }
+
+    /// For the current search.
+    pub fn time_left(&self) -> Duration {
+        self.lock().deadline.saturating_sub(self.elapsed())
+    }
+
+    /// As seen at each tick, and now.
+    pub fn peak_bytes(&self) -> u64 {
+        self.lock().peak_bytes.max(Memory::measure(&mut System::new().ok()).used)
     }
 
     /// From now on the first Ctrl-C ends the search in good order, and the second ends the program.

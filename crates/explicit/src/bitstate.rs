@@ -10,10 +10,11 @@ use everyrun_core::{Budget, Cause, Model, StateList, Stats};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use crate::bfs::merged_notes;
 use crate::dfs::{Dfs, Order, Visited};
 use crate::exhaustive::exhaust;
 use crate::probe::search_among;
-use crate::search::{Extent, Finding, Goal, Search};
+use crate::search::{Extent, Finding, Goal, Means, Search};
 use crate::store::{Id, Pages, hash};
 
 /// The bits set for each state. All are in one word, so one atomic operation sets them.
@@ -134,7 +135,13 @@ pub fn search<M: Model>(
     budget: &Budget,
 ) -> Result<Search, Cause> {
     // What is near the start is found exactly, and by a shortest run.
-    let mut near = exhaust(model, goal, NEAR.min(effort), budget, None);
+    let mut near = exhaust(
+        model,
+        goal,
+        Means { effort: NEAR.min(effort), ..Means::exact(budget) },
+        None,
+        None,
+    );
     near.shrink();
     if goal.extent == Extent::First && !near.others.is_empty() {
         return Ok(near);
@@ -177,6 +184,7 @@ pub fn search<M: Model>(
                 },
                 search.visited.risk,
                 search.visited.overflowed,
+                model.notes(&search.scratch),
             )
         })
         .collect();
@@ -188,6 +196,7 @@ pub fn search<M: Model>(
         .all(|it| !it.3)
         .then(|| stats.states as f64 / (stats.states as f64 + risk).max(1.0));
     search.stats = stats;
+    search.notes = results.into_iter().map(|it| it.4).fold(near.notes, merged_notes);
     search.others = swarm.found.into_inner().expect("no thread panics with the lock");
     Ok(search)
 }

@@ -1,4 +1,4 @@
-//! Finds the strongly connected components that hold a fair, accepting cycle.
+//! Finds the strongly connected components that hold a fair, accepting cycle, on one machine.
 //!
 //! All threads first strip away the states that no cycle leads to, as OWCTY does (Černá and
 //! Pelánek, 2003), which often leaves nothing. The rest goes to a path-based search (Gabow, 2000)
@@ -11,6 +11,7 @@ use rayon::prelude::*;
 
 use crate::edges::Edges;
 use crate::store::Id;
+use crate::team::Team;
 
 /// What an infinite run must do to count.
 #[derive(Clone, Debug)]
@@ -30,19 +31,49 @@ fn insert(set: &mut Processes, pid: u8) {
 
 /// What a cycle has yet to do: meet acceptance sets, and, for weak fairness, show each process
 /// moving or disabled. This needs no copies of the states.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Debt {
     marks: u64,
     processes: Processes,
 }
 
 impl Debt {
+    pub const NONE: Self = Self { marks: 0, processes: [0; 4] };
+
     pub fn new(acceptance: &Acceptance) -> Self {
         Self { marks: acceptance.wanted, processes: [!0, !0, !0, !0 >> 1] }
     }
 
     pub fn is_paid(&self) -> bool {
-        self.marks == 0 && self.processes == [0; 4]
+        *self == Self::NONE
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self {
+            marks: self.marks | other.marks,
+            processes: std::array::from_fn(|it| self.processes[it] | other.processes[it]),
+        }
+    }
+
+    pub fn intersection(self, other: Self) -> Self {
+        Self {
+            marks: self.marks & other.marks,
+            processes: std::array::from_fn(|it| self.processes[it] & other.processes[it]),
+        }
+    }
+
+    /// Each thing that is owed, by itself. If there is none, still one debt, of nothing.
+    pub fn items(self) -> impl Iterator<Item = Self> {
+        let marks = (0..64).map(|bit| Self { marks: 1 << bit, ..Self::NONE });
+        let processes = (0..=u8::MAX).map(|pid| {
+            let mut one = Self::NONE;
+            insert(&mut one.processes, pid);
+            one
+        });
+        marks
+            .chain(processes)
+            .filter(move |&it| self.intersection(it) == it)
+            .chain(self.is_paid().then_some(self))
     }
 
     /// The cycle passes through a state.
@@ -155,7 +186,7 @@ impl Components {
 fn trim(edges: &Edges, limit: usize, lease: &Lease) -> Result<Vec<AtomicU32>, Cause> {
     const CHUNK: usize = 256;
     // Each state waits for its own turn as well, so that exactly one thread removes it.
-    let (degrees, taken) = (edges.in_degrees(limit, 1, lease)?, AtomicUsize::new(0));
+    let (degrees, taken) = (edges.in_degrees(limit, 1, Team::alone(), lease)?, AtomicUsize::new(0));
     let is_freed = |&id: &Id| degrees[id as usize].fetch_sub(1, Relaxed) == 1;
     // Most edges lead to later ids, so the threads go through them side by side.
     (0..rayon::current_num_threads().min(1 + limit / (1 << 14))).into_par_iter().for_each(|_| {

@@ -44,7 +44,7 @@ pub struct Dfs<'a, M: Model, V> {
     /// initial states for successors.
     stack: Vec<(Id, u32)>,
     lease: Lease,
-    scratch: M::Scratch,
+    pub scratch: M::Scratch,
     positions: Vec<usize>,
 }
 

@@ -3,16 +3,20 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use everyrun_core::{Budget, Cause, Fault, Lease, Model, Path, Stats, Successors};
+use everyrun_core::{Cause, Fault, Label, Lease, Model, Path, Stats, Successors};
 
-use crate::bfs::{Bfs, Observer};
-use crate::components::Components;
+use crate::bfs::Bfs;
+use crate::checkpoint::Faulty;
+use crate::cycles::{Cycles, Entry};
 use crate::edges::{Edges, Keep};
-use crate::lasso;
+use crate::partition::Partition;
 use crate::path::Parents;
 use crate::probe::Probing;
-use crate::search::{Extent, Finding, Goal, Search};
+use crate::search::{Extent, Finding, Goal, Means, Search};
 use crate::store::Id;
+use crate::team::Node;
+use crate::worker::Observer;
+use crate::{lasso, walk};
 
 /// After a probe has found something, the transitions that are always spent on a shorter way.
 const PATIENCE: u64 = 2_000_000;
@@ -58,27 +62,26 @@ impl Observer for Collector<'_> {
 struct Exhaustive<'a, M: Model> {
     bfs: Bfs<'a, M, Collector<'a>>,
     goal: &'a Goal,
-    budget: &'a Budget,
-    /// Each with its level.
-    found: Vec<(Fault, (usize, Id))>,
-    /// The level and id at which an accepting cycle is entered, and its edges.
-    lasso: Option<((usize, Id), Vec<usize>)>,
+    effort: u64,
+    found: Vec<Faulty>,
+    /// Where an accepting cycle is entered, and its edges.
+    lasso: Option<(Entry, Vec<(Node, Label)>)>,
     probed: Option<Finding>,
 }
 
 impl<M: Model> Exhaustive<'_, M> {
-    fn run(&mut self, mut effort: u64, mut probes: Option<&mut dyn Probing>) -> Result<(), Cause> {
-        let started = self.bfs.start();
-        self.collect(0);
-        started?;
-        let mut cycles_due = 1 << 10;
+    fn run(&mut self, mut probes: Option<&mut dyn Probing>) -> Result<(), Cause> {
+        let begun = self.bfs.begin().map(|earlier| self.found = earlier);
+        self.end_level(begun, 0)?;
+        let (mut cycles_due, owners) = (1 << 10, self.bfs.means.team.owners().count() as u64);
         while !self.is_satisfied() {
-            let (level, frontier) = (self.bfs.levels.len() - 1, self.bfs.frontier());
+            let (level, frontier) = (self.bfs.finished - 1, self.bfs.frontier());
             let Stats { states, transitions, .. } = self.bfs.stats();
-            let is_spent = self.bfs.would_exceed(effort);
+            let is_spent = self.bfs.would_exceed(self.effort);
             if frontier == 0 || is_spent || states >= cycles_due {
                 cycles_due = CYCLE_GROWTH * states;
-                self.look_for_cycle()?;
+                let looked = self.look_for_cycle();
+                self.bfs.save(self.bfs.means.team.settle(looked), &self.found)?;
             }
             match self.lasso {
                 Some(_) => break,
@@ -87,37 +90,33 @@ impl<M: Model> Exhaustive<'_, M> {
                 None if is_spent => return Err(Cause::Bound),
                 None => {}
             }
+            // The probes have one machine, so they keep pace with one owner.
             let (advanced, probed) = match probes
                 .as_mut()
-                .and_then(|it| Some((it.due(states)?, it)))
+                .and_then(|it| Some((it.due(states / owners)?, it)))
             {
                 Some((steps, probes)) => rayon::join(|| self.bfs.advance(), || probes.run(steps)),
                 None => (self.bfs.advance(), None),
             };
             if probed.is_some() {
-                (self.probed, probes, effort) =
-                    (probed, None, effort.min(2 * transitions + PATIENCE));
+                (self.probed, probes, self.effort) =
+                    (probed, None, self.effort.min(2 * transitions + PATIENCE));
             }
-            self.collect(level);
-            advanced?;
+            self.end_level(advanced, level)?;
         }
         Err(Cause::Stopped)
     }
 
-    /// Takes the cycle that is nearest to the start. States that have not been expanded have no
-    /// edges yet, so they are on none.
     fn look_for_cycle(&mut self) -> Result<(), Cause> {
-        let Bfs { store, levels, edges, .. } = &self.bfs;
+        let Bfs { store, levels, edges, means, .. } = &self.bfs;
         let Some((edges, acceptance)) = edges.as_ref().zip(self.goal.cycles.as_ref()) else {
             return Ok(());
         };
-        let components = Components::find(edges, store.id_limit(), acceptance, self.budget)?;
-        let entry = (0..levels.len()).take_while(|_| components.count > 0).find_map(|level| {
-            let entries = levels.ids(level).filter(|&id| components.numbers[id as usize] != 0);
-            Some((level, entries.min_by_key(|&id| store.get(id, &mut Vec::new()).to_vec())?))
-        });
-        self.lasso =
-            entry.map(|entry| (entry, lasso::cycle(edges, &components, acceptance, entry.1)));
+        let cycles = Cycles { store, edges, acceptance, team: means.team, budget: means.budget };
+        if let Some((component, entry)) = cycles.nearest(levels)? {
+            let cycle = lasso::cycle(&cycles, &component, entry.node)?;
+            self.lasso = Some((entry, cycle));
+        }
         Ok(())
     }
 
@@ -125,55 +124,97 @@ impl<M: Model> Exhaustive<'_, M> {
         self.goal.extent == Extent::First && !self.found.is_empty()
     }
 
-    /// Takes over what the threads have found in a level, in an order that they had no part in.
-    fn collect(&mut self, level: usize) {
-        let mut new = Vec::new();
+    /// Takes over what all threads have found in a level, in an order that they had no part in.
+    fn end_level(&mut self, made: Result<(), Cause>, level: usize) -> Result<(), Cause> {
+        let (team, mut own) = (self.bfs.means.team, Vec::new());
         for collector in self.bfs.observers() {
-            new.extend(std::mem::take(&mut collector.least));
-            new.append(&mut collector.all);
+            let all =
+                std::mem::take(&mut collector.least).into_iter().chain(collector.all.drain(..));
+            own.extend(all.map(|(fault, (state, id))| Faulty {
+                fault,
+                state,
+                level,
+                node: team.node(id),
+            }));
         }
+        let (made, news) = self.bfs.census(made, (self.effort, own));
+        self.effort = news.iter().map(|it| it.0).fold(self.effort, u64::min);
+        let mut new: Vec<_> = news.into_iter().flat_map(|it| it.1).collect();
         new.sort_unstable();
-        for (fault, (_, id)) in new {
+        for faulty in new {
             let is_new = match self.goal.extent {
-                Extent::First => self.found.iter().all(|(known, _)| known.kind != fault.kind),
-                Extent::EachFault => self.found.iter().all(|(known, _)| *known != fault),
+                Extent::First => self.found.iter().all(|it| it.fault.kind != faulty.fault.kind),
+                Extent::EachFault => self.found.iter().all(|it| it.fault != faulty.fault),
                 Extent::EachState => true,
             };
-            self.found.extend(is_new.then_some((fault, (level, id))));
+            self.found.extend(is_new.then_some(faulty));
         }
+        if self.is_satisfied() { made } else { self.bfs.save(made, &self.found) }
+    }
+
+    /// Works out the paths to what was found.
+    fn conclude(self, search: &mut Search) -> Result<(), Cause> {
+        let Self { bfs, found, lasso, probed, .. } = self;
+        let team = bfs.means.team;
+        search.notes = bfs.notes()?;
+        let entries = lasso.iter().map(|(it, _)| (it.level, it.state.clone(), it.node));
+        let faults: Vec<_> = found.iter().map(|it| (it.fault, it.node)).collect();
+        let parents = Parents::find(
+            &bfs,
+            found.into_iter().map(|it| (it.level, it.state, it.node)).chain(entries).collect(),
+        )?;
+        if let Some((entry, cycle)) = lasso.filter(|_| faults.is_empty()) {
+            let (nodes, cycle): (Vec<_>, _) = cycle.into_iter().unzip();
+            let states = walk::fetch(team, &bfs.store, parents.nodes(entry.node).chain(nodes))?;
+            search.others.push(Finding {
+                fault: None,
+                path: Path { states, cycle },
+                shortest: false,
+            });
+        } else if faults.is_empty() {
+            search.others.extend(probed);
+        } else if team.is_alone() {
+            (search.faults, search.paths) = (faults, Some((bfs.store, parents)));
+        } else {
+            for (fault, node) in faults {
+                let path = Path {
+                    states: walk::fetch(team, &bfs.store, parents.nodes(node))?,
+                    cycle: Vec::new(),
+                };
+                search.others.push(Finding { fault: Some(fault), path, shortest: true });
+            }
+        }
+        Ok(())
     }
 }
 
-/// Gives up with [`Cause::Bound`] rather than follow more than `effort` edges.
+/// Gives up with [`Cause::Bound`] rather than follow more edges than `means` allows.
 pub fn exhaust<M: Model>(
     model: &M,
     goal: &Goal,
-    effort: u64,
-    budget: &Budget,
+    means: Means,
+    partition: Option<Partition>,
     probes: Option<&mut dyn Probing>,
 ) -> Search {
+    let Means { budget, team, effort, .. } = means;
     let (stopping, lease) = (&AtomicBool::new(false), &budget.lease());
     let collector = || Collector { goal, stopping, lease, least: BTreeMap::new(), all: Vec::new() };
-    let edges = goal.cycles.as_ref().map(|_| Edges::new(Keep::Classified, budget)).transpose();
-    let mut search = match edges.and_then(|edges| Bfs::new(model, budget, edges, collector)) {
-        Ok(bfs) => Exhaustive { bfs, goal, budget, found: Vec::new(), lasso: None, probed: None },
+    let edges =
+        goal.cycles.as_ref().map(|_| Edges::new(Keep::Classified, team, budget)).transpose();
+    let mut exhaustive = match Bfs::new(model, means, partition, edges, collector) {
+        Ok(bfs) => Exhaustive { bfs, goal, effort, found: Vec::new(), lasso: None, probed: None },
         Err(cause) => return Search::cut_short(cause),
     };
-    let cut = search.run(effort, probes).err();
-    let Exhaustive { bfs, found, lasso, probed, .. } = search;
-    let targets = found.iter().map(|it| it.1).chain(lasso.iter().map(|it| it.0)).collect();
-    let parents = Parents::find(model, &bfs.store, &bfs.levels, budget, targets);
-    let lasso = lasso.zip(bfs.edges.as_ref()).map(|(((_, entry), cycle), edges)| {
-        let ids = parents.ids(entry).chain(cycle.iter().map(|&edge| edges.target(edge)));
-        let cycle = cycle.iter().map(|&edge| edges.label(edge)).collect();
-        Finding { fault: None, path: Path { states: bfs.store.list(ids), cycle }, shortest: false }
-    });
-    Search {
+    let cut = exhaustive.run(probes).err();
+    let mut search = Search {
         cut,
-        stats: bfs.stats(),
-        coverage: None,
-        others: Vec::from_iter(lasso.or(probed).filter(|_| found.is_empty())),
-        faults: found.into_iter().map(|(fault, (_, id))| (fault, id)).collect(),
-        paths: Some((bfs.store, parents)),
+        stats: exhaustive.bfs.stats(),
+        shares: exhaustive.bfs.shares(),
+        ..Search::cut_short(Cause::Stopped)
+    };
+    // A violation that cannot be shown is not claimed, and nor is anything proved.
+    if let Err(cause) = team.settle(exhaustive.conclude(&mut search)) {
+        search.cut = Some(cause);
     }
+    search
 }

@@ -8,7 +8,7 @@ use everyrun_core::{Budget, Cause, Model, Successors};
 
 use crate::dfs::{Dfs, Order, Visited};
 use crate::exhaustive::exhaust;
-use crate::search::{Finding, Goal};
+use crate::search::{Finding, Goal, Means};
 use crate::store::{Id, Store, Writer};
 
 struct Exact {
@@ -112,7 +112,7 @@ pub fn search_among<M: Model>(
     budget: &Budget,
     inside: Inside,
 ) -> Vec<Finding> {
-    let search = exhaust(&Part { model, inside }, goal, u64::MAX, budget, None);
+    let search = exhaust(&Part { model, inside }, goal, Means::exact(budget), None, None);
     search.findings().map(|found| Finding { shortest: false, ..found }).collect()
 }
 

@@ -6,7 +6,7 @@ use everyrun_logic::{Automaton, Edge};
 use crate::components::Acceptance;
 
 /// What becomes of a run that reaches a state with no successor.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Endings {
     /// It stays there for ever.
     #[default]

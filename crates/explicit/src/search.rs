@@ -1,13 +1,16 @@
 //! What a search looks for, and what it finds.
 
-use everyrun_core::{Budget, Cause, Fault, FaultKind, Model, Path, Stats};
+use everyrun_core::{Budget, Cause, Fault, FaultKind, Journal, Model, Path, Share, Stats};
+use serde::{Deserialize, Serialize};
 
 use crate::bitstate;
 use crate::components::Acceptance;
 use crate::exhaustive::exhaust;
+use crate::partition::{Partition, Partitioning};
 use crate::path::Parents;
 use crate::probe::{Probes, Probing};
-use crate::store::{Id, Store};
+use crate::store::Store;
+use crate::team::{Node, Team};
 
 /// What to look for.
 #[derive(Clone, Debug)]
@@ -25,7 +28,7 @@ impl Goal {
 }
 
 /// How many faults a search is after.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Extent {
     /// It stops at the first.
     First,
@@ -45,7 +48,7 @@ pub enum Storage {
 }
 
 /// What a search may use.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Means<'a> {
     /// Its time and memory.
     pub budget: &'a Budget,
@@ -53,17 +56,30 @@ pub struct Means<'a> {
     pub storage: Storage,
     /// It ends with [`Cause::Bound`] rather than follow many more edges than this.
     pub effort: u64,
+    /// Who searches. A bitstate search must be alone.
+    pub team: &'a Team<'a>,
+    /// How they share the states.
+    pub partitioning: Partitioning,
+    /// Where an exact search is saved and resumed from. Only the leader has one.
+    pub journal: Option<&'a dyn Journal>,
 }
 
 impl<'a> Means<'a> {
-    /// For an exact search that only its budget limits.
+    /// For an exact search on this machine, which only its budget limits.
     pub fn exact(budget: &'a Budget) -> Self {
-        Self { budget, storage: Storage::Exact, effort: u64::MAX }
+        Self {
+            budget,
+            storage: Storage::Exact,
+            effort: u64::MAX,
+            team: Team::alone(),
+            partitioning: Partitioning::Hash,
+            journal: None,
+        }
     }
 }
 
 /// A run that was looked for.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finding {
     /// What goes wrong in its last state, or on the way out of that.
     pub fault: Option<Fault>,
@@ -73,45 +89,60 @@ pub struct Finding {
     pub shortest: bool,
 }
 
-/// The result of a search.
+/// The result of a search. In a team, only the leader's has the paths. It can be saved once it has
+/// been [shrunk](Self::shrink).
+#[derive(Serialize, Deserialize)]
 pub struct Search {
     /// Why some states were not visited, if that may be so.
     pub cut: Option<Cause>,
     /// How much was searched.
     pub stats: Stats,
+    /// Each owner's part of that, if there was a team.
+    #[serde(skip)]
+    pub shares: Vec<Share>,
+    /// What the model [noted](Model::notes).
+    pub notes: Vec<i32>,
     /// For a bitstate search, an estimate of the share of the states met that were seen to be new.
     pub coverage: Option<f64>,
     /// The faults that a breadth-first search found, nearest first, and the means to reach them.
-    pub(crate) faults: Vec<(Fault, Id)>,
+    #[serde(skip)]
+    pub(crate) faults: Vec<(Fault, Node)>,
+    #[serde(skip)]
     pub(crate) paths: Option<(Store, Parents)>,
     pub(crate) others: Vec<Finding>,
 }
 
 impl Search {
     /// Searches `model`.
-    pub fn run<M: Model>(model: &M, goal: &Goal, Means { budget, storage, effort }: Means) -> Self {
-        match storage {
-            Storage::Bitstate => {
-                bitstate::search(model, goal, effort, budget).unwrap_or_else(Self::cut_short)
-            }
-            Storage::Exact => {
-                let mut probes =
-                    (goal.extent == Extent::First).then(|| Probes::new(model, goal, budget));
-                exhaust(
-                    model,
-                    goal,
-                    effort,
-                    budget,
-                    probes.as_mut().map(|it| it as &mut dyn Probing),
-                )
-            }
-        }
+    pub fn run<M: Model>(model: &M, goal: &Goal, means: Means) -> Self {
+        Self::run_with(model, goal, means, None)
     }
 
-    pub(crate) fn cut_short(cause: Cause) -> Self {
+    pub(crate) fn run_with<M: Model>(
+        model: &M,
+        goal: &Goal,
+        means: Means,
+        partition: Option<Partition>,
+    ) -> Self {
+        let Means { budget, effort, team, .. } = means;
+        if means.storage == Storage::Bitstate {
+            return bitstate::search(model, goal, effort, budget).unwrap_or_else(Self::cut_short);
+        }
+        // A probe must be able to expand any state.
+        let has_probes = goal.extent == Extent::First
+            && team.leads()
+            && (team.is_alone() || partition.is_none());
+        let mut probes = has_probes.then(|| Probes::new(model, goal, budget));
+        exhaust(model, goal, means, partition, probes.as_mut().map(|it| it as &mut dyn Probing))
+    }
+
+    /// With nothing searched.
+    pub fn cut_short(cause: Cause) -> Self {
         Self {
             cut: Some(cause),
             stats: Stats::default(),
+            shares: Vec::new(),
+            notes: Vec::new(),
             coverage: None,
             faults: Vec::new(),
             paths: None,
@@ -121,12 +152,16 @@ impl Search {
 
     /// What was found, nearest first. In an exact search, the order and the paths never vary.
     pub fn findings(&self) -> impl Iterator<Item = Finding> {
-        let faults = self.faults.iter().map(|&(fault, id)| {
-            let paths = self.paths.as_ref().filter(|_| id != 0);
-            let states =
-                paths.map(|(store, parents)| store.list(parents.ids(id))).unwrap_or_default();
-            Finding { fault: Some(fault), path: Path { states, cycle: Vec::new() }, shortest: true }
-        });
+        let faults = self.faults.iter().zip(self.paths.iter().cycle()).map(
+            |(&(fault, node), (store, parents))| {
+                let states = store.list(parents.nodes(node).map(|it| it.id));
+                Finding {
+                    fault: Some(fault),
+                    path: Path { states, cycle: Vec::new() },
+                    shortest: true,
+                }
+            },
+        );
         faults.chain(self.others.iter().cloned())
     }
 

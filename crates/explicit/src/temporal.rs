@@ -1,9 +1,12 @@
 //! Chooses the algorithm for a formula.
 
-use everyrun_core::{Cause, FaultKind, Model, Stats};
+use everyrun_core::{Cause, FaultKind, Model, Share, Stats};
 use everyrun_logic::{Automaton, Error, Formula, Kind, Paths, Unary, translate};
 
+use serde::{Deserialize, Serialize};
+
 use crate::branching::{self, Terms};
+use crate::partition::Partition;
 use crate::product::{self, Endings, Product};
 use crate::search::{Extent, Finding, Goal, Means, Search, Storage};
 
@@ -21,7 +24,7 @@ enum Method {
 }
 
 /// Which of a model's runs a check is about.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Scope {
     /// What becomes of those that end.
     pub endings: Endings,
@@ -30,7 +33,7 @@ pub struct Scope {
 }
 
 /// What became of a formula.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Judgement {
     /// Whether it holds, or why that is not known.
     pub holds: Result<bool, Cause>,
@@ -38,6 +41,9 @@ pub struct Judgement {
     pub finding: Option<Finding>,
     /// How much was searched.
     pub stats: Stats,
+    /// As [`Search::shares`].
+    #[serde(skip)]
+    pub shares: Vec<Share>,
     /// As [`Search::coverage`].
     pub coverage: Option<f64>,
     /// Whether every state of the model was expanded, so that it has no run-time error.
@@ -45,11 +51,13 @@ pub struct Judgement {
 }
 
 impl Judgement {
-    pub(crate) fn unknown(cause: Cause) -> Self {
+    /// With nothing searched.
+    pub fn unknown(cause: Cause) -> Self {
         Self {
             holds: Err(cause),
             finding: None,
             stats: Stats::default(),
+            shares: Vec::new(),
             coverage: None,
             complete: false,
         }
@@ -128,7 +136,7 @@ impl Plan {
             }
             Method::Branching(terms) => return branching::check(model, terms, means),
         };
-        let search = accepted_run(model, automaton, scope, means);
+        let search = accepted_run(model, automaton, scope, means, None);
         let is_error =
             |it: &Finding| it.fault.is_some_and(|fault| fault.kind == FaultKind::RuntimeError);
         let finding = search.findings().min_by_key(is_error);
@@ -140,8 +148,11 @@ impl Plan {
         };
         Judgement {
             holds,
-            finding: finding.map(|it| Finding { path: product::project(&it.path), ..it }),
+            finding: finding
+                .filter(|_| means.team.leads())
+                .map(|it| Finding { path: product::project(&it.path), ..it }),
             stats: search.stats,
+            shares: search.shares,
             coverage: search.coverage,
             complete: search.cut.is_none() && (scope.every_state || !self.may_skip_states()),
         }
@@ -154,6 +165,7 @@ pub(crate) fn accepted_run<M: Model>(
     automaton: &Automaton,
     scope: Scope,
     means: Means,
+    partition: Option<Partition>,
 ) -> Search {
     let mut product = Product::new(model, automaton, scope.endings, true);
     product.follows_all = scope.every_state && !automaton.never_blocks();
@@ -161,5 +173,5 @@ pub(crate) fn accepted_run<M: Model>(
         cycles: product.has_cycles().then(|| product.acceptance.clone()),
         ..Goal::faults(&[FaultKind::Claim, FaultKind::RuntimeError], Extent::First)
     };
-    Search::run(&product, &goal, means)
+    Search::run_with(&product, &goal, means, partition)
 }

@@ -134,7 +134,7 @@ pub struct Claim {
 }
 
 /// The keyword of a [`Claim`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum ClaimKind {
     /// `never`.
     Never,
@@ -298,7 +298,7 @@ pub enum ExprKind {
 }
 
 /// `!`, `-` and `~`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[expect(missing_docs, reason = "the names say it all")]
 pub enum UnaryOp {
     Not,
@@ -307,7 +307,7 @@ pub enum UnaryOp {
 }
 
 /// The infix operators, which mean what they mean in C.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[expect(missing_docs, reason = "the names say it all")]
 pub enum BinaryOp {
     Add,
@@ -331,7 +331,7 @@ pub enum BinaryOp {
 }
 
 /// `len`, `empty`, `nempty`, `full` and `nfull`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[expect(missing_docs, reason = "the names say it all")]
 pub enum ChannelQuery {
     Len,
@@ -342,7 +342,7 @@ pub enum ChannelQuery {
 }
 
 /// `enabled`, `pc_value` and `get_priority`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[expect(missing_docs, reason = "the names say it all")]
 pub enum ProcessQuery {
     Enabled,

@@ -33,7 +33,12 @@ pub struct Options {
     pub defines: Vec<String>,
     /// Where to look for included files, after the directory of the file that includes them.
     pub include_dirs: Vec<PathBuf>,
+    /// What an earlier parse [included](Syntax::included). If given, no file is looked for or read.
+    pub included: Option<Vec<Included>>,
 }
+
+/// The name and the bytes that one `#include` brought in, or nothing if `#pragma once` stopped it.
+pub type Included = Option<(String, Vec<u8>)>;
 
 /// A parsed model.
 pub struct Syntax {
@@ -43,6 +48,8 @@ pub struct Syntax {
     pub sources: Sources,
     /// What was accepted but looks like a mistake.
     pub warnings: Vec<Diagnostic>,
+    /// For each `#include`, in order.
+    pub included: Vec<Included>,
     macros: Macros,
 }
 
@@ -56,7 +63,8 @@ impl Syntax {
     pub fn tokens(&mut self, text: &str, place: Place) -> Result<Vec<Token>, Vec<Diagnostic>> {
         let mut file = File::new(Path::new(&place.file), text.as_bytes());
         file.excerpt_of = Some(place);
-        let (mut problems, options) = (Problems::default(), Options::default());
+        let (mut problems, options) =
+            (Problems::default(), Options { included: Some(Vec::new()), ..Options::default() });
         let tokens = Preprocessor::new(&mut self.sources, &mut problems, &options)
             .run_excerpt(file, &self.macros);
         problems.finish().map(|_| tokens.unwrap_or_default())
@@ -88,5 +96,11 @@ pub fn parse(path: &Path, bytes: &[u8], options: &Options) -> Result<Syntax, Vec
         }
         _ => Default::default(),
     };
-    problems.finish().map(|warnings| Syntax { items, sources, warnings, macros })
+    problems.finish().map(|warnings| Syntax {
+        items,
+        included: std::mem::take(&mut sources.included),
+        sources,
+        warnings,
+        macros,
+    })
 }

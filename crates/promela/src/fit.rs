@@ -9,7 +9,7 @@ use crate::reorder::Freedom;
 use crate::{Promela, PromelaModel, Property, Tiering, analysis, limits};
 
 /// How far a model may be reduced. None changes a verdict.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Reduction {
     /// Every state is as written.
     None,

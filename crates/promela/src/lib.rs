@@ -28,7 +28,7 @@ use std::sync::Arc;
 
 use everyrun_core::{Diagnostic, FaultKind};
 pub use everyrun_promela_syntax::limits::SOURCE_BYTES;
-use everyrun_promela_syntax::{Syntax, ast};
+use everyrun_promela_syntax::{Included, Syntax, ast};
 pub use fit::{Purpose, Reduction};
 pub use machine::Tiering;
 pub use model::{PromelaModel, Scratch};
@@ -51,10 +51,28 @@ pub struct Options {
     pub given: Vec<Given>,
 }
 
+/// All that a model was read from, so that it can be read again with no files.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub struct Source {
+    name: String,
+    bytes: Vec<u8>,
+    included: Vec<Included>,
+    options: Options,
+}
+
+impl Source {
+    /// The text of the model and of each file that it includes, wherever those were.
+    pub fn into_texts(self) -> (Vec<String>, Options) {
+        let all =
+            [self.bytes].into_iter().chain(self.included.into_iter().flatten().map(|it| it.1));
+        (all.map(|it| String::from_utf8_lossy(&it).into_owned()).collect(), self.options)
+    }
+}
+
 /// A model that has been read and found well formed.
 pub struct Promela {
     syntax: Syntax,
-    options: Options,
+    source: Source,
     program: Arc<Program>,
     properties: Vec<Property>,
 }
@@ -62,11 +80,32 @@ pub struct Promela {
 impl Promela {
     /// Reads the model in `bytes`, whose includes are found from `path`.
     pub fn load(path: &Path, bytes: &[u8], options: &Options) -> Result<Self, Vec<Diagnostic>> {
+        Self::read(path, bytes, options, None)
+    }
+
+    /// Reads a model again, and opens no file.
+    pub fn from_source(
+        Source { name, bytes, included, options }: Source,
+    ) -> Result<Self, Vec<Diagnostic>> {
+        Self::read(Path::new(&name), &bytes, &options, Some(included))
+    }
+
+    /// What it was read from.
+    pub fn source(&self) -> Source {
+        self.source.clone()
+    }
+
+    fn read(
+        path: &Path,
+        bytes: &[u8],
+        options: &Options,
+        included: Option<Vec<Included>>,
+    ) -> Result<Self, Vec<Diagnostic>> {
         let Options { defines, include_dirs, given } = options.clone();
         let mut syntax = everyrun_promela_syntax::parse(
             path,
             bytes,
-            &everyrun_promela_syntax::Options { defines, include_dirs },
+            &everyrun_promela_syntax::Options { defines, include_dirs, included },
         )?;
         let formulas = property::Formulas::read(&mut syntax, &given)?;
         let resolve::Meaning { mut program, conditions, warnings } =
@@ -87,7 +126,14 @@ impl Promela {
             let error = Diagnostic::new(format!("two properties are called `{}`", twice.name));
             return Err(vec![error.with_help("rename one of them")]);
         }
-        Ok(Self { syntax, options: options.clone(), program: Arc::new(program), properties })
+        let included = std::mem::take(&mut syntax.included);
+        let source = Source {
+            name: path.display().to_string(),
+            bytes: bytes.to_vec(),
+            included,
+            options: options.clone(),
+        };
+        Ok(Self { syntax, source, program: Arc::new(program), properties })
     }
 
     /// What is doubtful in the text.

@@ -1,6 +1,6 @@
 //! A program as a transition system.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use everyrun_core::{Budget, Fault, FaultKind, Label, Model, StateList, Successors};
 
@@ -15,12 +15,9 @@ pub(crate) const DEADLOCK: Fault = Fault { kind: FaultKind::Deadlock, site: 0 };
 /// The states and steps of a Promela model. An `atomic` or `d_step` sequence is one edge.
 pub struct PromelaModel {
     pub(crate) routines: Routines,
-    pub(crate) freedom: Option<Freedom>,
-    reorder: Option<Reorder>,
+    reorder: Option<Arc<Reorder>>,
     /// Whether an edge is just a step of the program.
     is_plain: bool,
-    /// What the threads that have finished have noted.
-    pub(crate) notes: Arc<Mutex<Vec<i32>>>,
 }
 
 /// One thread's working memory.
@@ -32,18 +29,6 @@ pub struct Scratch {
     claimed: StateList,
     steps: Successors,
     state: Vec<u64>,
-    program: Arc<Program>,
-    notes: Arc<Mutex<Vec<i32>>>,
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        if let Ok(mut all) = self.notes.lock() {
-            let own = self.machine.notes(&self.program);
-            all.resize(own.len(), 0);
-            all.iter_mut().zip(own).for_each(|(all, &own)| *all = own.max(*all));
-        }
-    }
 }
 
 /// One step of the program within an edge.
@@ -66,16 +51,33 @@ fn claim_fault(event: Event) -> Option<Fault> {
 impl PromelaModel {
     pub(crate) fn new(program: Arc<Program>, freedom: Option<Freedom>, tiering: Tiering) -> Self {
         let reorder = freedom.and_then(|freedom| Reorder::new(&program, freedom));
+        Self::assemble(program, reorder.map(Arc::new), tiering)
+    }
+
+    /// The same model, with no machine code.
+    pub(crate) fn interpreted(&self) -> Self {
+        Self::assemble(Arc::clone(&self.routines.program), self.reorder.clone(), Tiering::Never)
+    }
+
+    /// Its guarded commands, with every reduction that was chosen for them. Checkpoints hold these
+    /// bytes, so a change to what they are made of needs a new version of that format.
+    pub fn lowered(&self) -> Vec<u8> {
+        postcard::to_stdvec(&(&self.routines.program, &self.reorder))
+            .expect("every list has a length")
+    }
+
+    /// The model that gave these [bytes](Self::lowered). It is interpreted, since only commands that
+    /// were made from source here are sure to stay inside their state.
+    pub fn from_lowered(bytes: &[u8]) -> Option<Self> {
+        let (program, reorder) = postcard::from_bytes(bytes).ok()?;
+        Some(Self::assemble(program, reorder, Tiering::Never))
+    }
+
+    fn assemble(program: Arc<Program>, reorder: Option<Arc<Reorder>>, tiering: Tiering) -> Self {
         let is_plain = reorder.is_none()
             && program.instruments.movers.is_none()
             && program.watched(true).is_none();
-        Self {
-            routines: Routines::new(program, Grain::Sequence, tiering),
-            freedom,
-            reorder,
-            is_plain,
-            notes: Arc::default(),
-        }
+        Self { routines: Routines::new(program, Grain::Sequence, tiering), reorder, is_plain }
     }
 
     /// Whether it leaves out orders of steps, so that its shortest runs need not be the program's.
@@ -309,9 +311,11 @@ impl Model for PromelaModel {
             claimed: StateList::default(),
             steps: Successors::default(),
             state: Vec::new(),
-            program: Arc::clone(&self.routines.program),
-            notes: Arc::clone(&self.notes),
         }
+    }
+
+    fn notes(&self, scratch: &Scratch) -> Vec<i32> {
+        scratch.machine.notes(&self.routines.program).to_vec()
     }
 
     fn initial(&self, scratch: &mut Scratch, out: &mut Successors) {

@@ -4,22 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use everyrun_core::{self as core, Diagnostic, Note};
 
+use crate::Promela;
 use crate::program::{Action, Command, Expr};
-use crate::{Promela, PromelaModel};
-
-impl PromelaModel {
-    fn noted(&self) -> Vec<i32> {
-        self.notes.lock().map(|notes| notes.clone()).unwrap_or_default()
-    }
-}
 
 impl Promela {
     pub(crate) fn text(&self, command: &Command) -> String {
         command.text.clone().unwrap_or_else(|| self.syntax.sources.text(command.span))
     }
 
-    /// The statements that no search of `model` has run. One in an inline must be so in every call.
-    pub fn unreached(&self, model: &PromelaModel) -> Vec<core::Action> {
+    /// The statements that never ran, by what a search `noted`. One in an inline must be so in every call.
+    pub fn unreached(&self, noted: &[i32]) -> Vec<core::Action> {
         // These are meant never to run, or are not the user's.
         let is_exempt = |command: &Command| {
             command.silent
@@ -30,7 +24,7 @@ impl Promela {
                         | Action::Condition(Expr::Constant(0))
                 )
         };
-        let (noted, mut statements) = (model.noted(), BTreeSet::new());
+        let mut statements = BTreeSet::new();
         for (id, proctype) in self.program.processes() {
             let commands = proctype.locations.iter().flat_map(|location| location.commands());
             statements.extend(
@@ -65,9 +59,9 @@ impl Promela {
         unreached.into_values().collect()
     }
 
-    /// A warning for each `xr` or `xs` that a search of `model` has seen to be false.
-    pub fn broken_promises(&self, model: &PromelaModel) -> Vec<Diagnostic> {
-        let (noted, sources) = (model.noted(), &self.syntax.sources);
+    /// A warning for each `xr` or `xs` that a search has `noted` to be false.
+    pub fn broken_promises(&self, noted: &[i32]) -> Vec<Diagnostic> {
+        let sources = &self.syntax.sources;
         let culprits = noted.get(self.program.commands.len()..).unwrap_or_default();
         let broken =
             self.program.promises.iter().zip(culprits).filter(|&(_, &culprit)| culprit > 0);

@@ -2,7 +2,7 @@
 
 use everyrun_core::stream::{Monitored, Violation};
 use everyrun_core::{
-    Action, Diagnostic, Outcome, Recorded, Stats, Streamed, Summary, Verdict, Witness,
+    Action, Diagnostic, Outcome, Recorded, Stats, Streamed, Summary, Verdict, Witness, WorkerStats,
 };
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -19,13 +19,15 @@ fn document(body: impl Serialize) -> String {
 }
 
 #[derive(Serialize)]
-struct AllStats {
+struct AllStats<'a> {
     #[serde(flatten)]
     searched: Option<Stats>,
     #[serde(flatten)]
     streamed: Option<Streamed>,
     #[serde(flatten)]
     recorded: Option<RecordedStats>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    workers: &'a [WorkerStats],
 }
 
 #[derive(Serialize)]
@@ -78,7 +80,7 @@ pub fn outcome(outcome: &Outcome) -> String {
         properties: Vec<Property<'a>>,
         warnings: &'a [Diagnostic],
         unreached: &'a [Action],
-        stats: AllStats,
+        stats: AllStats<'a>,
         #[serde(skip_serializing_if = "Option::is_none")]
         summary: Option<&'a Summary>,
     }
@@ -101,6 +103,7 @@ pub fn outcome(outcome: &Outcome) -> String {
             searched: streamed.is_none().then_some(*stats),
             streamed: *streamed,
             recorded: recorded.as_ref().map(RecordedStats::new),
+            workers: &outcome.workers,
         },
         summary: recorded.as_ref().and_then(|it| it.summary.as_ref()),
     })

@@ -9,6 +9,7 @@ mod snippet;
 mod story;
 mod streamed;
 mod text;
+mod workers;
 
 pub use dot::dot;
 pub use snippet::{errors, warnings};

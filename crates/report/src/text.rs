@@ -8,7 +8,7 @@ use anstyle::{AnsiColor, Style};
 use everyrun_core::{Diagnostic, Failure, Outcome, Stats, Value, Verdict, Witness, WitnessKind};
 use thousands::Separable;
 
-use crate::{Story, recorded, snippet, streamed};
+use crate::{Story, recorded, snippet, streamed, workers};
 
 pub const FAINT: Style = Style::new().dimmed();
 /// Of a longer run, only the end is shown.
@@ -74,7 +74,10 @@ pub fn outcome(outcome: &Outcome, file: &str, elapsed: Duration) -> String {
     match (&outcome.recorded, outcome.streamed) {
         (Some(recorded), _) => text + &recorded::describe(recorded, elapsed),
         (_, Some(streamed)) => text + &streamed::describe(streamed, elapsed),
-        _ => text + &format!("{FAINT}{}{FAINT:#}\n", progress(outcome.stats, elapsed)),
+        _ => {
+            text + &format!("{FAINT}{}{FAINT:#}\n", progress(outcome.stats, elapsed))
+                + &workers::describe(&outcome.workers)
+        }
     }
 }
 

@@ -6,6 +6,7 @@
 mod automata;
 mod baseline;
 mod branching;
+mod cluster;
 mod latency;
 mod liveness;
 mod models;
@@ -39,6 +40,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("reduced", reduced::run),
     ("branching", branching::run),
     ("automata", automata::run),
+    ("cluster", cluster::run),
     ("trace", trace::run),
     ("monitor", monitor::peer),
     ("monitor/scaling", monitor::scaling),

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use serde::{Serialize, Serializer};
 
 /// The most bytes of text that need no allocation.
-const SHORT: usize = 14;
+const SHORT: usize = 12;
 /// Distinct decimals of so many digits are distinct as `f64`.
 const EXACT_DIGITS: usize = 15;
 
@@ -31,19 +31,19 @@ enum Repr {
     Large(Arc<Large>),
 }
 
-/// A text fills `low` and then the fields above it, and leaves the rest zero. Anything else is in
-/// `low` alone. Fields are much faster than an array of bytes, which is copied in overlapping parts.
+/// A text fills `low` and then `high` with its bytes inverted, so that none is zero, as UTF-8 has no
+/// 0xff. Anything else is in `low` alone. Narrower fields would be copied in overlapping parts, and
+/// each such copy stalls.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(C)]
 struct Small {
     kind: Kind,
-    length: u8,
-    high: u16,
-    middle: u32,
+    high: u32,
     low: i64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(u32)]
 enum Kind {
     Bool,
     Int,
@@ -59,12 +59,10 @@ enum Large {
 }
 
 impl Small {
-    /// All but its kind and length, the first byte of a text lowest.
+    /// All but its kind, the first byte of a text lowest.
     #[inline]
     fn bits(self) -> u128 {
-        u128::from(self.high) << 96
-            | u128::from(self.middle) << 64
-            | u128::from(self.low.cast_unsigned())
+        u128::from(self.high) << 64 | u128::from(self.low.cast_unsigned())
     }
 }
 
@@ -117,10 +115,9 @@ impl Value {
     /// Its text, if it is text.
     pub fn as_str(&self) -> Option<Cow<'_, str>> {
         match &self.0 {
-            Repr::Small(small @ Small { kind: Kind::Text, length, .. }) => {
-                String::from_utf8(small.bits().to_le_bytes()[..(*length).into()].to_vec())
-                    .ok()
-                    .map(Cow::Owned)
+            Repr::Small(small @ Small { kind: Kind::Text, .. }) => {
+                let bytes = small.bits().to_le_bytes().into_iter().take_while(|&it| it != 0);
+                String::from_utf8(bytes.map(|it| !it).collect()).ok().map(Cow::Owned)
             }
             Repr::Large(large) if let Large::Text(text) = &**large => Some(Cow::Borrowed(text)),
             _ => None,
@@ -146,7 +143,7 @@ impl Value {
     /// Whether a field with this value counts as true: all do but `false`, 0 and the empty text.
     #[inline]
     pub fn is_true(&self) -> bool {
-        !matches!(self.0, Repr::Small(Small { length: 0, low: 0, .. }))
+        !matches!(self.0, Repr::Small(Small { low: 0, .. }))
     }
 
     /// Orders two numbers by size, or two other texts by their characters. That would put `1500ms`
@@ -176,7 +173,7 @@ impl Value {
 
     #[inline]
     fn small(kind: Kind, low: i64) -> Self {
-        Self(Repr::Small(Small { kind, length: 0, high: 0, middle: 0, low }))
+        Self(Repr::Small(Small { kind, high: 0, low }))
     }
 
     #[inline]
@@ -184,16 +181,9 @@ impl Value {
         if text.len() > SHORT {
             return Self(Repr::Large(Large::Text(text.into()).into()));
         }
-        let word = |bytes: &[u8]| bytes.iter().rfold(0, |word, &byte| word << 8 | i64::from(byte));
+        let word = |bytes: &[u8]| bytes.iter().rfold(0, |word, &byte| word << 8 | i64::from(!byte));
         let (first, rest) = text.as_bytes().split_at(text.len().min(8));
-        let (length, low, rest) = (text.len() as u8, word(first), word(rest));
-        Self(Repr::Small(Small {
-            kind: Kind::Text,
-            length,
-            high: (rest >> 32) as u16,
-            middle: rest as u32,
-            low,
-        }))
+        Self(Repr::Small(Small { kind: Kind::Text, high: word(rest) as u32, low: word(first) }))
     }
 
     /// The number, if `text` is digits with no needless leading zero, and perhaps a short fraction.

@@ -1,17 +1,22 @@
 //! `everyrun check`.
 
 mod evidence;
+mod order;
 mod safety;
+mod searcher;
 mod temporal;
 
 use everyrun_core::{Cause, Diagnostic, FaultKind, Outcome, Property, Verdict, Witness};
-use everyrun_explicit::{Means, Plan, Storage};
-use everyrun_promela::{self as promela, Given, Options, Promela, Reduction};
+use everyrun_explicit::{Plan, Team};
+use everyrun_promela::{Given, Options, Promela, Reduction};
 use everyrun_report as report;
 
 use self::evidence::Evidence;
+pub use self::order::obey;
+use self::searcher::Searcher;
 pub use self::temporal::failure;
-use crate::args::{Check, Selection, Store};
+use crate::args::{Check, Limits, Selection};
+use crate::cluster::Crew;
 use crate::watch::Watch;
 use crate::{Exit, Result, output, witnesses};
 
@@ -21,25 +26,25 @@ const GRAPH_STATES: usize = 2000;
 /// wait for a hard one.
 const FIRST_EFFORT: u64 = 500_000;
 
-pub fn check(args: &Check, json: bool, watch: &Watch) -> Result<Exit> {
+pub fn check(args: &Check, limits: &Limits, json: bool, watch: &Watch) -> Result<Exit> {
     let promela =
         args.model.load(Options { given: given(&args.selection)?, ..Options::default() })?;
     let has_own = args.selection.formulas.is_empty() && args.selection.spec.is_empty();
     let safety =
         FaultKind::SAFETY.iter().filter(|_| has_own).map(|kind| kind.property().to_owned());
-    let temporal = promela.properties().iter().filter(|_| !args.count);
+    let temporal = promela.properties().iter().enumerate().filter(|_| !args.count);
     let chosen = args
         .selection
-        .choose(&safety.chain(temporal.clone().map(|it| it.name.clone())).collect::<Vec<_>>())?;
+        .choose(&safety.chain(temporal.clone().map(|it| it.1.name.clone())).collect::<Vec<_>>())?;
     let kinds: Vec<_> = FaultKind::SAFETY
         .into_iter()
         .filter(|kind| chosen.iter().any(|it| it == kind.property()))
         .collect();
     let mut tasks = Vec::from_iter((!kinds.is_empty()).then_some(Task::Safety(kinds)));
-    for property in temporal.filter(|it| chosen.contains(&it.name)) {
+    for (index, property) in temporal.filter(|it| chosen.contains(&it.1.name)) {
         let plan = Plan::new(&property.formula, args.fair)
             .map_err(|error| promela.diagnostic(property, &error))?;
-        tasks.push(Task::Temporal(property, plan));
+        tasks.push(Task::Temporal(index, plan));
     }
     args.witness
         .iter()
@@ -55,19 +60,34 @@ pub fn check(args: &Check, json: bool, watch: &Watch) -> Result<Exit> {
         witnesses::write(path, &report::dot(&graph))?;
     }
 
-    let outcome = Outcome { warnings: promela.warnings().to_vec(), ..Outcome::default() };
+    let (evidence, checkpoint) =
+        (Evidence::new(args)?, searcher::checkpoint(args, &promela, &chosen)?);
+    let (crew, absent) = Crew::gather(&args.cluster, limits, promela.source(), watch)?;
+    let team = crew.as_ref().map(Crew::team);
+    let searcher = Searcher {
+        args,
+        promela: &promela,
+        watch,
+        team: team.as_ref().unwrap_or(Team::alone()),
+        checkpoint,
+        workers: crew.as_ref().map(Crew::workers).unwrap_or_default(),
+        unsaved: None,
+    };
+    let outcome =
+        Outcome { warnings: [promela.warnings(), &absent].concat(), ..Outcome::default() };
     let mut checker = Checker {
         args,
         promela: &promela,
         watch,
-        evidence: Evidence::new(args)?,
+        searcher,
+        evidence,
         errors: Vec::new(),
         owes_errors: true,
         outcome,
     };
     watch.catch_interrupts();
     watch.showing_progress(|| checker.run(tasks));
-    let (outcome, unsaved) = checker.finish(&chosen);
+    let (outcome, unsaved) = checker.finish(&chosen, crew.as_ref().and_then(Crew::loss));
     output::conclude(&outcome, &args.model.file(), unsaved, &args.selection.allow, json, watch)
 }
 
@@ -81,15 +101,17 @@ fn given(selection: &Selection) -> Result<Vec<Given>> {
 }
 
 /// One search.
-enum Task<'a> {
+enum Task {
     Safety(Vec<FaultKind>),
-    Temporal(&'a promela::Property, Plan),
+    /// With the index of its property.
+    Temporal(usize, Plan),
 }
 
 struct Checker<'a> {
     args: &'a Check,
     promela: &'a Promela,
     watch: &'a Watch,
+    searcher: Searcher<'a>,
     evidence: Evidence<'a>,
     /// The run-time errors that any search has met.
     errors: Vec<Witness>,
@@ -98,8 +120,8 @@ struct Checker<'a> {
     outcome: Outcome,
 }
 
-impl<'a> Checker<'a> {
-    fn run(&mut self, mut tasks: Vec<Task<'a>>) {
+impl Checker<'_> {
+    fn run(&mut self, mut tasks: Vec<Task>) {
         if tasks.len() > 1
             || matches!(&tasks[..], [Task::Temporal(_, plan)] if plan.may_skip_states())
         {
@@ -115,18 +137,15 @@ impl<'a> Checker<'a> {
     }
 
     /// Returns false, and records nothing, if `effort` was not enough.
-    fn attempt(&mut self, task: &Task<'a>, effort: u64, others: usize) -> bool {
-        let storage =
-            if self.args.store == Store::Bitstate { Storage::Bitstate } else { Storage::Exact };
-        let means = Means { budget: &self.watch.budget, storage, effort };
+    fn attempt(&mut self, task: &Task, effort: u64, others: usize) -> bool {
         match task {
             Task::Safety(kinds) => {
                 self.watch.begin("safety", others);
-                self.safety(kinds, means)
+                self.safety(kinds, effort)
             }
-            Task::Temporal(property, plan) => {
-                self.watch.begin(&property.name, others);
-                self.temporal(property, plan, means)
+            Task::Temporal(index, plan) => {
+                self.watch.begin(&self.promela.properties()[*index].name, others);
+                self.temporal(*index, plan, effort)
             }
         }
     }
@@ -135,8 +154,9 @@ impl<'a> Checker<'a> {
         if self.args.no_reduce || self.args.count { Reduction::None } else { Reduction::All }
     }
 
-    /// Gives the outcome, and why a witness could not be saved if that is so.
-    fn finish(self, chosen: &[String]) -> (Outcome, Option<Diagnostic>) {
+    /// Gives the outcome, and why a witness or the checkpoint could not be saved if that is so.
+    fn finish(self, chosen: &[String], loss: Option<String>) -> (Outcome, Option<Diagnostic>) {
+        self.searcher.dismiss();
         let (mut outcome, name) = (self.outcome, FaultKind::RuntimeError.property());
         if !self.errors.is_empty() {
             outcome.properties.retain(|it| it.name != name);
@@ -147,7 +167,22 @@ impl<'a> Checker<'a> {
         });
         let (leftovers, unsaved) = self.evidence.finish();
         outcome.warnings.extend(leftovers);
-        (outcome, unsaved)
+        if let Some(loss) = loss {
+            let lost = outcome
+                .properties
+                .iter_mut()
+                .filter(|it| it.verdict == Verdict::Unknown(Cause::Worker));
+            lost.for_each(|it| it.reason.clone_from(&loss));
+            let help = match self.args.checkpoint {
+                Some(_) => {
+                    "the same command resumes from the last checkpoint, on the workers that are left"
+                }
+                None => "with --checkpoint DIR, the search could have been resumed",
+            };
+            outcome.warnings.push(Diagnostic::new(loss).with_help(help));
+        }
+        outcome.workers = self.searcher.workers;
+        (outcome, unsaved.or(self.searcher.unsaved))
     }
 }
 

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 
 use everyrun_core::{Cause, Diagnostic, FaultKind, Property, Witness};
-use everyrun_explicit::{Extent, Finding, Goal, Means, Search};
-use everyrun_promela::{Explainer, PromelaModel, Purpose, Reduction};
+use everyrun_explicit::{Extent, Finding, Storage};
+use everyrun_promela::{Explainer, PromelaModel, Reduction};
 
+use super::order::Question;
 use super::{Checker, unknown};
 
 /// What [`Checker::safety`] has told so far.
@@ -23,35 +24,34 @@ pub fn effort_to_shorten(transitions: u64, saw_everything: bool) -> u64 {
 }
 
 impl Checker<'_> {
-    pub(super) fn safety(&mut self, chosen: &[FaultKind], means: Means) -> bool {
+    pub(super) fn safety(&mut self, chosen: &[FaultKind], effort: u64) -> bool {
         let (extent, reduction) =
             match (&self.args.witness_dir, self.args.count || self.args.keep_going) {
                 (Some(_), _) => (Extent::EachState, Reduction::None),
                 (None, true) => (Extent::EachFault, self.reduction()),
                 (None, false) => (Extent::First, self.reduction()),
             };
-        let goal = Goal::faults(&[chosen, &[FaultKind::RuntimeError]].concat(), extent);
-        let model = self.promela.model(Purpose {
+        let question = |notes| Question::Faults {
+            kinds: [chosen, &[FaultKind::RuntimeError]].concat(),
+            extent,
+            notes,
+        };
+        let (model, mut search) = self.searcher.faults(
+            question(!self.args.count),
             reduction,
-            notes: !self.args.count,
-            ..Purpose::default()
-        });
-        let mut search = Search::run(&model, &goal, means);
+            effort,
+            self.searcher.storage(),
+        );
         if search.cut == Some(Cause::Bound) {
             return false;
         }
         let mut told = Told::default();
         if model.reorders() && search.findings().next().is_some() {
             search.shrink();
-            let plain =
-                self.promela.model(Purpose { reduction: Reduction::Values, ..Purpose::default() });
             let effort = effort_to_shorten(search.stats.transitions, search.cut.is_none());
-            self.tell(
-                &plain,
-                Search::run(&plain, &goal, Means { effort, ..Means::exact(means.budget) })
-                    .findings(),
-                &mut told,
-            );
+            let (plain, shorter) =
+                self.searcher.faults(question(false), Reduction::Values, effort, Storage::Exact);
+            self.tell(&plain, shorter.findings(), &mut told);
         }
         if extent != Extent::First || told.places.is_empty() {
             self.tell(&model, search.findings(), &mut told);
@@ -79,10 +79,11 @@ impl Checker<'_> {
             self.outcome.warnings.push(Diagnostic::new(message));
         }
         if cut.is_none() && !chosen.is_empty() {
-            self.outcome.unreached = self.promela.unreached(&model);
+            self.outcome.unreached = self.promela.unreached(&search.notes);
         }
-        self.outcome.warnings.extend(self.promela.broken_promises(&model));
+        self.outcome.warnings.extend(self.promela.broken_promises(&search.notes));
         self.outcome.stats = self.outcome.stats + search.stats;
+        self.searcher.count(&search.shares);
         self.owes_errors = false;
         true
     }

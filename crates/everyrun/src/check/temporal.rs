@@ -1,11 +1,12 @@
 //! Formulas, claims, and `accept` and `progress` labels.
 
 use everyrun_core::{Cause, Failure, Property, Witness};
-use everyrun_explicit::{Endings, Finding, Judgement, Means, Plan, Scope};
+use everyrun_explicit::{Endings, Finding, Judgement, Plan, Scope, Storage};
 use everyrun_promela::{
-    self as promela, Explainer, Promela, PromelaModel, Purpose, Reduction, Run, SavedRun,
+    self as promela, Explainer, Promela, PromelaModel, Reduction, Run, SavedRun,
 };
 
+use super::order::{self, PropertyPath, Question};
 use super::safety::effort_to_shorten;
 use super::{Checker, unknown};
 
@@ -45,31 +46,31 @@ pub fn failure(
 
 impl Checker<'_> {
     fn judge(
-        &self,
-        property: &promela::Property,
+        &mut self,
+        path: PropertyPath,
         plan: &Plan,
         reduction: Reduction,
-        means: Means,
+        effort: u64,
+        storage: Storage,
     ) -> (PromelaModel, Judgement) {
-        let model = self.promela.model(Purpose {
-            property: Some(property),
-            fair: plan.needs_labels(),
-            reduction,
-            ..Purpose::default()
-        });
-        let endings = if property.repeats_endings { Endings::Repeat } else { Endings::Ignore };
+        let endings = if order::property(self.promela, path).repeats_endings {
+            Endings::Repeat
+        } else {
+            Endings::Ignore
+        };
         // One search costs less than two, but a first try should see only what it must.
-        let every_state = self.owes_errors && means.effort == u64::MAX;
-        let judgement = plan.check(&model, Scope { endings, every_state }, means);
-        (model, judgement)
+        let scope = Scope { endings, every_state: self.owes_errors && effort == u64::MAX };
+        self.searcher.formula(
+            Question::Formula { property: path, fair: self.args.fair, scope },
+            plan,
+            reduction,
+            effort,
+            storage,
+        )
     }
 
-    pub(super) fn temporal(
-        &mut self,
-        property: &promela::Property,
-        plan: &Plan,
-        means: Means,
-    ) -> bool {
+    pub(super) fn temporal(&mut self, index: usize, plan: &Plan, effort: u64) -> bool {
+        let (property, path) = (&self.promela.properties()[index], (index, None));
         let name = property.name.clone();
         if let Some(obstacle) = &property.unsupported {
             let reason = format!("it cannot be checked: {obstacle}");
@@ -78,17 +79,16 @@ impl Checker<'_> {
                 .push(Property { reason, ..Property::unknown(name, Cause::Unsupported) });
             return true;
         }
-        let (mut model, mut judgement) = self.judge(property, plan, self.reduction(), means);
+        let (mut model, mut judgement) =
+            self.judge(path, plan, self.reduction(), effort, self.searcher.storage());
         let Judgement { holds, stats, coverage, complete, .. } = judgement;
         if holds == Err(Cause::Bound) {
             return false;
         }
+        self.searcher.count(&judgement.shares);
         if model.reorders() && judgement.finding.is_some() {
-            let means = Means {
-                effort: effort_to_shorten(stats.transitions, complete),
-                ..Means::exact(means.budget)
-            };
-            let plain = self.judge(property, plan, Reduction::Values, means);
+            let effort = effort_to_shorten(stats.transitions, complete);
+            let plain = self.judge(path, plan, Reduction::Values, effort, Storage::Exact);
             if plain.1.holds == holds && plain.1.finding.is_some() {
                 (model, judgement) = plain;
             }
@@ -113,10 +113,7 @@ impl Checker<'_> {
             }
         });
         if holds == Ok(true) {
-            self.warn_of_vacuity(
-                property,
-                Means { effort: 1_000_000 + 4 * stats.transitions, ..means },
-            );
+            self.warn_of_vacuity(index, 1_000_000 + 4 * stats.transitions);
         }
         self.outcome.stats = self.outcome.stats + stats;
         self.owes_errors &= !(complete && property.leaves_model_whole());
@@ -152,11 +149,22 @@ impl Checker<'_> {
         Witness { shortest: finding.shortest && !model.reorders(), ..witness }
     }
 
-    fn warn_of_vacuity(&mut self, property: &promela::Property, means: Means) {
-        for (stronger, warning) in &property.vacuity {
+    fn warn_of_vacuity(&mut self, index: usize, effort: u64) {
+        for (test, (stronger, warning)) in
+            self.promela.properties()[index].vacuity.iter().enumerate()
+        {
             let plan = Plan::new(&stronger.formula, self.args.fair);
             if plan.is_ok_and(|plan| {
-                self.judge(stronger, &plan, self.reduction(), means).1.holds == Ok(true)
+                self.judge(
+                    (index, Some(test)),
+                    &plan,
+                    self.reduction(),
+                    effort,
+                    self.searcher.storage(),
+                )
+                .1
+                .holds
+                    == Ok(true)
             }) {
                 // The implications inside this one are then idle too.
                 return self.outcome.warnings.push(warning.clone());

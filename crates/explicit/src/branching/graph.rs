@@ -3,23 +3,28 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use everyrun_core::{
-    Budget, Cause, Fault, FaultKind, Label, Lease, Model, Path, Stats, Successors,
+    Budget, Cause, Fault, FaultKind, Label, Lease, Model, Path, Share, Stats, Successors,
 };
 
-use super::equations::Set;
-use crate::bfs::{Bfs, Observer};
+use crate::bfs::Bfs;
 use crate::edges::{Edges, Keep};
+use crate::equations::Set;
 use crate::path::Parents;
 use crate::search::{Finding, Means};
 use crate::store::{Id, Pages, Store};
+use crate::team::{Node, Rank};
 use crate::temporal::Judgement;
+use crate::walk;
+use crate::worker::Observer;
 
 /// Every state has a successor: one that had none leads to itself.
 pub struct Graph {
     pub store: Store,
     pub edges: Edges,
+    /// This owner's.
     pub initial: Vec<Id>,
     pub stats: Stats,
+    pub shares: Vec<Share>,
     letters: Pages<AtomicU64>,
     _leases: Vec<Lease>,
 }
@@ -36,7 +41,30 @@ struct Reader<'a, M: Model> {
     error: Option<(Vec<u64>, Fault, Id)>,
 }
 
+impl<M: Model> Reader<'_, M> {
+    /// Stores the state's letter, or gives the error that its atoms meet.
+    #[inline]
+    fn read(&mut self, id: Id, state: &[u64]) -> Result<Option<Fault>, Cause> {
+        self.unleased += 8;
+        if self.unleased == 1 << 15 {
+            self.lease
+                .iter()
+                .try_for_each(|lease| lease.extend(std::mem::take(&mut self.unleased)))?;
+        }
+        let slot = self.letters.get(id as usize).ok_or(Cause::Memory)?;
+        Ok(self
+            .model
+            .letter(state, &mut self.scratch)
+            .map(|letter| slot.store(letter, Relaxed))
+            .err())
+    }
+}
+
 impl<M: Model> Observer for Reader<'_, M> {
+    fn restored(&mut self, id: Id, state: &[u64]) -> Result<(), Cause> {
+        self.read(id, state).map(drop)
+    }
+
     #[inline]
     fn expanded(
         &mut self,
@@ -46,22 +74,11 @@ impl<M: Model> Observer for Reader<'_, M> {
         start: usize,
     ) -> Result<(), Cause> {
         if id != 0 {
-            match self.model.letter(state, &mut self.scratch) {
-                Ok(letter) => {
-                    self.letters.get(id as usize).ok_or(Cause::Memory)?.store(letter, Relaxed)
-                }
-                Err(fault) => out.faults.push(fault),
-            }
+            out.faults.extend(self.read(id, state)?);
             if out.states.end() == start {
                 out.labels.extend(self.fair.then_some(Label::IDLE));
                 out.states.push(state);
             }
-        }
-        self.unleased += 8;
-        if self.unleased == 1 << 15 {
-            self.lease
-                .iter()
-                .try_for_each(|lease| lease.extend(std::mem::take(&mut self.unleased)))?;
         }
         if let Some(&fault) = out.faults.iter().find(|fault| fault.kind == FaultKind::RuntimeError)
         {
@@ -73,12 +90,9 @@ impl<M: Model> Observer for Reader<'_, M> {
 
 impl Graph {
     /// Fails with what there is to say instead.
-    pub fn explore<M: Model>(
-        model: &M,
-        fair: bool,
-        Means { budget, effort, .. }: Means,
-    ) -> Result<Self, Judgement> {
-        let letters = Pages::reserve(budget.memory()).map_err(Judgement::unknown)?;
+    pub fn explore<M: Model>(model: &M, fair: bool, means: Means) -> Result<Self, Judgement> {
+        let Means { budget, effort, team, .. } = means;
+        let letters = team.settle(Pages::reserve(budget.memory())).map_err(Judgement::unknown)?;
         let reader = || Reader {
             model,
             fair,
@@ -88,33 +102,39 @@ impl Graph {
             unleased: 0,
             error: None,
         };
-        let bfs = Edges::new(Keep::All, budget)
-            .and_then(|edges| Bfs::new(model, budget, Some(edges), reader));
-        let mut bfs = bfs.map_err(Judgement::unknown)?;
-        let (mut result, mut level) = (bfs.start(), 0);
+        let edges = Edges::new(Keep::All, team, budget).map(Some);
+        let mut bfs = Bfs::new(model, means, None, edges, reader).map_err(Judgement::unknown)?;
+        let (mut made, mut level) = (bfs.begin().map(drop), 0);
         loop {
-            let stats = bfs.stats();
-            if let Some((_, fault, id)) =
-                bfs.observers().filter_map(|reader| reader.error.take()).min()
-            {
-                let parents =
-                    Parents::find(model, &bfs.store, &bfs.levels, budget, vec![(level, id)]);
-                let path = Path {
-                    states: bfs.store.list(parents.ids(id).filter(|&id| id != 0)),
-                    cycle: Vec::new(),
+            let error = bfs.observers().filter_map(|reader| reader.error.take()).min();
+            let (agreed, errors) =
+                bfs.census(made, error.map(|(state, fault, id)| (state, fault, team.node(id))));
+            let (stats, shares) = (bfs.stats(), bfs.shares());
+            let unknown =
+                |cause| Judgement { stats, shares: shares.clone(), ..Judgement::unknown(cause) };
+            if let Some((state, fault, node)) = errors.into_iter().flatten().min() {
+                let parents = Parents::find(&bfs, vec![(level, state, node)]);
+                let states = team
+                    .settle(parents.and_then(|it| walk::fetch(team, &bfs.store, it.nodes(node))))
+                    .map_err(unknown)?;
+                let finding = Finding {
+                    fault: Some(fault),
+                    path: Path { states, cycle: Vec::new() },
+                    shortest: true,
                 };
-                let finding = Some(Finding { fault: Some(fault), path, shortest: true });
-                return Err(Judgement { finding, stats, ..Judgement::unknown(Cause::Stopped) });
+                return Err(Judgement { finding: Some(finding), ..unknown(Cause::Stopped) });
             }
-            result.map_err(|cause| Judgement { stats, ..Judgement::unknown(cause) })?;
+            bfs.save(agreed, &[]).map_err(unknown)?;
             if bfs.frontier() == 0 {
                 let _leases = bfs.observers().filter_map(|reader| reader.lease.take()).collect();
                 let initial = bfs.levels.ids(0).collect();
                 let (store, edges) = bfs.into_graph();
-                return Ok(Self { store, edges, initial, stats, letters, _leases });
+                return Ok(Self { store, edges, initial, stats, shares, letters, _leases });
+            } else if bfs.would_exceed(effort) {
+                return Err(unknown(Cause::Bound));
             }
-            level = bfs.levels.len() - 1;
-            result = if bfs.would_exceed(effort) { Err(Cause::Bound) } else { bfs.advance() };
+            level = bfs.finished - 1;
+            made = bfs.advance();
         }
     }
 
@@ -123,22 +143,24 @@ impl Graph {
     }
 }
 
-/// A graph as a model again, whose atoms are sets of its states.
+/// A graph as a model again, whose atoms are sets of its states. Only the owner of a state can
+/// expand it, so its partition must be [addressed](crate::partition::Partition::Addressed).
 pub struct Relabelled<'a> {
     pub graph: &'a Graph,
     pub atoms: Vec<&'a Set>,
     /// The one initial state. Otherwise all are.
-    pub start: Option<Id>,
+    pub start: Option<Node>,
+    pub rank: Rank,
 }
 
 impl Relabelled<'_> {
-    fn state(id: Id) -> [u64; 1] {
-        [u64::from(id) << 32 | 1]
+    fn state(Node { owner, id }: Node) -> [u64; 2] {
+        [u64::from(id) << 32 | 2, owner.into()]
     }
 
-    /// The id in one of its states, or in a pair of that with an automaton's.
-    pub fn id(state: &[u64]) -> Id {
-        (state[0] >> 32) as Id
+    /// What one of its states stands for, or a pair of that with an automaton's.
+    pub fn node(state: &[u64]) -> Node {
+        Node { owner: state[1] as Rank, id: (state[0] >> 32) as Id }
     }
 }
 
@@ -148,14 +170,15 @@ impl Model for Relabelled<'_> {
     fn scratch(&self, _: &Budget) {}
 
     fn initial(&self, (): &mut (), out: &mut Successors) {
-        let ids = self.start.map_or(0..self.graph.store.id_limit() as Id, |id| id..id + 1);
-        ids.filter(|&id| !self.graph.edges.from(id).is_empty())
-            .for_each(|id| out.states.push(&Self::state(id)));
+        let ids = (0..self.graph.store.id_limit() as Id)
+            .filter(|&id| !self.graph.edges.from(id).is_empty());
+        let all = ids.take_while(|_| self.start.is_none()).map(|id| Node { owner: self.rank, id });
+        all.chain(self.start).for_each(|node| out.states.push(&Self::state(node)));
     }
 
     fn expand(&self, state: &[u64], (): &mut (), out: &mut Successors) {
-        for edge in self.graph.edges.from(Self::id(state)) {
-            out.states.push(&Self::state(self.graph.edges.target(edge)));
+        for edge in self.graph.edges.from(Self::node(state).id) {
+            out.states.push(&Self::state(self.graph.edges.node(edge)));
             out.labels.push(self.graph.edges.label(edge));
         }
     }
@@ -165,6 +188,6 @@ impl Model for Relabelled<'_> {
             .atoms
             .iter()
             .rev()
-            .fold(0, |letter, set| letter << 1 | u64::from(set.has(Self::id(state)))))
+            .fold(0, |letter, set| letter << 1 | u64::from(set.has(Self::node(state).id))))
     }
 }

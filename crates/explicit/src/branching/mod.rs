@@ -1,20 +1,20 @@
 //! CTL, CTL* and the μ-calculus, on a model's whole graph.
 
-mod equations;
 mod graph;
 mod terms;
 mod witness;
 
-use everyrun_core::{Budget, Cause, Model};
+use everyrun_core::{Cause, Model};
 use everyrun_logic::{Automaton, Fixpoint, Paths};
 
-use self::equations::{Equation, Predecessors, Set, solve};
 use self::graph::{Graph, Relabelled};
 pub use self::terms::Terms;
 use self::terms::{Term, TermId};
 use crate::bfs::Bfs;
-use crate::components::Components;
-use crate::edges::{Edges, Keep};
+use crate::cycles::Cycles;
+use crate::edges::{Edges, Inward, Keep};
+use crate::equations::{Equation, Predecessors, Set, solve};
+use crate::partition::Partition;
 use crate::product::{Endings, Product};
 use crate::search::Means;
 use crate::store::Id;
@@ -25,28 +25,35 @@ pub fn check<M: Model>(model: &M, terms: &Terms, means: Means) -> Judgement {
         Ok(graph) => graph,
         Err(judgement) => return judgement,
     };
-    let mut judgement =
-        Judgement { stats: graph.stats, complete: true, ..Judgement::unknown(Cause::NoRun) };
-    let solver = Solver::new(&graph, terms, means.budget)
-        .and_then(|mut solver| solver.evaluate(terms.root).map(|()| solver));
-    match solver {
-        Ok(solver) => {
-            let refuted = graph.initial.iter().find(|&&id| !solver.set(terms.root).has(id));
-            if let Some(&start) = refuted.or(graph.initial.first()) {
-                judgement.holds = Ok(refuted.is_none());
-                judgement.finding = witness::find(&solver, start, refuted.is_none());
-            }
+    let (team, means) = (means.team, Means { journal: None, effort: u64::MAX, ..means });
+    let solved = Solver::new(&graph, terms, means).and_then(|mut solver| {
+        solver.evaluate(terms.root)?;
+        let starts =
+            graph.initial.iter().map(|&id| (solver.set(terms.root).has(id), team.node(id)));
+        Ok((team.share(starts.min())?.into_iter().flatten().min().ok_or(Cause::NoRun)?, solver))
+    });
+    let (holds, finding) = match team.settle(solved) {
+        // The verdict stands though the run that shows it may be too much.
+        Ok(((holds, start), solver)) => {
+            (Ok(holds), team.settle(witness::find(&solver, start, holds)).ok().flatten())
         }
-        Err(cause) => judgement.holds = Err(cause),
+        Err(cause) => (Err(cause), None),
+    };
+    Judgement {
+        holds,
+        finding,
+        stats: graph.stats,
+        shares: graph.shares.clone(),
+        coverage: None,
+        complete: true,
     }
-    judgement
 }
 
 struct Solver<'a> {
     graph: &'a Graph,
     predecessors: Predecessors,
     terms: &'a Terms,
-    budget: &'a Budget,
+    means: Means<'a>,
     /// By term: where it is true, given the values that the fixpoints around it have now.
     sets: Vec<Option<Set>>,
 }
@@ -60,13 +67,14 @@ struct Block {
 }
 
 impl<'a> Solver<'a> {
-    fn new(graph: &'a Graph, terms: &'a Terms, budget: &'a Budget) -> Result<Self, Cause> {
-        let predecessors = Predecessors::new(&graph.edges, graph.store.id_limit(), budget)?;
+    fn new(graph: &'a Graph, terms: &'a Terms, means: Means<'a>) -> Result<Self, Cause> {
+        let predecessors =
+            Predecessors::new(&graph.edges, graph.store.id_limit(), means.team, means.budget)?;
         Ok(Self {
             graph,
             predecessors,
             terms,
-            budget,
+            means,
             sets: terms.terms.iter().map(|_| None).collect(),
         })
     }
@@ -78,7 +86,7 @@ impl<'a> Solver<'a> {
     }
 
     fn states(&self, has: impl Fn(Id) -> bool + Sync + Send) -> Result<Set, Cause> {
-        Set::new(self.graph.store.id_limit(), self.budget, has)
+        Set::new(self.graph.store.id_limit(), self.means.budget, has)
     }
 
     fn evaluate(&mut self, id: TermId) -> Result<(), Cause> {
@@ -93,9 +101,8 @@ impl<'a> Solver<'a> {
             };
         }
         term.operands().iter().try_for_each(|&operand| self.evaluate(operand))?;
-        self.budget.check()?;
+        self.means.budget.check()?;
         let operands: Vec<_> = term.operands().iter().map(|&operand| self.set(operand)).collect();
-        let successors = |state| self.graph.edges.successors(state);
         self.sets[id] = Some(match *term {
             Term::Variable(_) | Term::Fixpoint(..) => return Ok(()),
             Term::Constant(value) => self.states(|_| value),
@@ -104,11 +111,15 @@ impl<'a> Solver<'a> {
             }
             Term::Or(_) => self.states(|state| operands.iter().any(|set| set.has(state))),
             Term::And(_) => self.states(|state| operands.iter().all(|set| set.has(state))),
-            Term::Next(Paths::Some, _) => {
-                self.states(|state| successors(state).any(|to| operands[0].has(to)))
-            }
-            Term::Next(Paths::All, _) => {
-                self.states(|state| successors(state).all(|to| operands[0].has(to)))
+            Term::Next(paths, _) => {
+                let Graph { edges, .. } = self.graph;
+                let (inward, is_all) = (
+                    Inward::new(edges, operands[0], self.means.team, self.means.budget)?,
+                    paths == Paths::All,
+                );
+                self.states(|state| {
+                    edges.from(state).any(|edge| inward.has(edge) != is_all) != is_all
+                })
             }
             Term::Runs { exists, ref automaton, .. } => {
                 self.with_accepted_run(automaton, operands, exists)
@@ -166,7 +177,13 @@ impl<'a> Solver<'a> {
         let equations: Vec<_> = equations
             .chain(inputs.iter().map(|&id| Equation::Known(self.set(id), is_least)))
             .collect();
-        let solution = solve(&equations, &self.graph.edges, &self.predecessors, self.budget)?;
+        let solution = solve(
+            &equations,
+            &self.graph.edges,
+            &self.predecessors,
+            self.means.team,
+            self.means.budget,
+        )?;
         for (equation, &id) in members.iter().enumerate() {
             self.sets[id] = Some(self.states(|state| solution.holds(equation, state) == is_least)?);
         }
@@ -179,7 +196,7 @@ impl<'a> Solver<'a> {
         loop {
             self.evaluate(body)?;
             let next = self.set(body);
-            if next.members == self.set(id).members {
+            if !self.means.team.any(next.members != self.set(id).members)? {
                 return Ok(());
             }
             self.sets[id] = Some(self.states(|state| next.has(state))?);
@@ -193,35 +210,26 @@ impl<'a> Solver<'a> {
         atoms: Vec<&Set>,
         exists: bool,
     ) -> Result<Set, Cause> {
-        let model = Relabelled { graph: self.graph, atoms, start: None };
+        let Means { team, budget, .. } = self.means;
+        let model = Relabelled { graph: self.graph, atoms, start: None, rank: team.rank() };
         let product = Product::new(&model, automaton, Endings::Repeat, false);
-        let mut bfs =
-            Bfs::new(&product, self.budget, Some(Edges::new(Keep::All, self.budget)?), || ())?;
-        bfs.start()?;
-        while bfs.frontier() > 0 {
-            bfs.advance()?;
+        // The next step settles its own failures, and would take an earlier one for its own.
+        team.any(false)?;
+        let edges = Edges::new(Keep::All, team, budget).map(Some);
+        let mut bfs = Bfs::new(&product, self.means, Some(Partition::Addressed), edges, || ())?;
+        let mut made = bfs.start();
+        while bfs.census(made, ()).0.map(|()| bfs.frontier() > 0)? {
+            made = bfs.advance();
         }
         let starts: Vec<_> = bfs.levels.ids(0).collect();
         let (store, edges) = bfs.into_graph();
-        let components =
-            Components::find(&edges, store.id_limit(), &product.acceptance, self.budget)?;
-        let accepting =
-            Set::new(store.id_limit(), self.budget, |pair| components.numbers[pair as usize] != 0)?;
-        let reaches = [
-            Equation::Any(vec![1, 2]),
-            Equation::Known(&accepting, true),
-            Equation::InSomeSuccessor(0),
-        ];
-        let solution = solve(
-            &reaches,
-            &edges,
-            &Predecessors::new(&edges, store.id_limit(), self.budget)?,
-            self.budget,
-        )?;
+        let accepted =
+            Cycles { store: &store, edges: &edges, acceptance: &product.acceptance, team, budget }
+                .reaching()?;
         let (mut set, mut buffer) = (self.states(|_| false)?, Vec::new());
         for pair in starts {
-            set.members[Relabelled::id(store.get(pair, &mut buffer)) as usize] =
-                solution.holds(0, pair) == exists;
+            set.members[Relabelled::node(store.get(pair, &mut buffer)).id as usize] =
+                accepted.has(pair) == exists;
         }
         Ok(set)
     }

@@ -3,39 +3,37 @@
 //! It is a play of the model-checking game, for as long as all the choices are the winner's. For
 //! `AG EF p` that is the way to a state from which `p` is lost.
 
-use std::collections::VecDeque;
-
-use everyrun_core::{Label, Path};
-use everyrun_logic::{Fixpoint, Paths};
+use everyrun_core::{Cause, Label, Path};
+use everyrun_logic::{Automaton, Fixpoint, Paths};
 use rustc_hash::FxHashSet;
 
 use super::Solver;
 use super::graph::Relabelled;
 use super::terms::{Term, TermId};
+use crate::partition::Partition;
 use crate::product;
-use crate::search::{Finding, Means};
-use crate::store::Id;
+use crate::search::Finding;
+use crate::team::Node;
 use crate::temporal::{Scope, accepted_run};
+use crate::walk::{self, Position, Step, Walk};
 
-/// A term, and a state in which it has the value that is being shown.
-type Position = (u32, Id);
-
+/// Everyone plays alike. A position is a term, and a state in which it has the value being shown.
 struct Play<'a> {
     solver: &'a Solver<'a>,
     value: bool,
-    states: Vec<Id>,
+    states: Vec<Node>,
     cycle: Vec<Label>,
 }
 
-pub fn find(solver: &Solver, start: Id, value: bool) -> Option<Finding> {
+pub fn find(solver: &Solver, start: Node, value: bool) -> Result<Option<Finding>, Cause> {
     let mut play = Play { solver, value, states: vec![start], cycle: Vec::new() };
-    play.show(solver.terms.root, start);
+    play.show(solver.terms.root, start)?;
     // That a formula holds is worth showing only by a run that goes somewhere.
-    (play.states.len() > 1 || !value).then(|| Finding {
-        fault: None,
-        path: Path { states: solver.graph.store.list(play.states), cycle: play.cycle },
-        shortest: false,
-    })
+    if play.states.len() == 1 && value {
+        return Ok(None);
+    }
+    let states = walk::fetch(solver.means.team, &solver.graph.store, play.states)?;
+    Ok(Some(Finding { fault: None, path: Path { states, cycle: play.cycle }, shortest: false }))
 }
 
 impl Play<'_> {
@@ -47,61 +45,71 @@ impl Play<'_> {
         !self.solver.terms.free[term].is_empty()
     }
 
-    fn agrees(&self, term: TermId, state: Id) -> bool {
-        self.solver.set(term).has(state) == self.value
+    /// Only the owner of the state knows.
+    fn agrees(&self, (term, state): Position) -> bool {
+        self.solver.set(term as TermId).has(state.id) == self.value
     }
 
     /// Extends the run, which ends in `state`, to show a term that has no free variable.
-    fn show(&mut self, term: TermId, state: Id) {
-        let start = (term as u32, state);
+    fn show(&mut self, term: TermId, state: Node) -> Result<(), Cause> {
+        let (start, team) = ((term as u32, state), self.solver.means.team);
         match self.solver.terms.terms[term] {
             Term::And(both) | Term::Or(both) => {
                 let known = self.states.len();
                 for operand in both {
-                    if self.states.len() == known && self.agrees(operand, state) {
-                        self.show(operand, state);
+                    if self.states.len() == known
+                        && team.ask(state.owner, || self.agrees((operand as u32, state)))?
+                    {
+                        self.show(operand, state)?;
                     }
                 }
+                Ok(())
             }
             Term::Runs { exists, ref automaton, ref operands } if exists == self.value => {
-                let atoms = operands.iter().map(|&operand| self.solver.set(operand)).collect();
-                let model = Relabelled { graph: self.solver.graph, atoms, start: Some(state) };
-                let search = accepted_run(
-                    &model,
-                    automaton,
-                    Scope::default(),
-                    Means::exact(self.solver.budget),
-                );
-                if let Some(Path { states, cycle }) =
-                    search.findings().next().map(|it| product::project(&it.path))
-                {
-                    self.states.extend(states.iter().skip(1).map(Relabelled::id));
-                    self.cycle = cycle;
-                }
+                self.show_run(automaton, operands, state)
             }
-            _ => match self.shortest(start, |(to, _)| to != start.0 && !self.is_open(to as TermId))
+            _ => match self
+                .shortest(start, |(to, _)| to != start.0 && !self.is_open(to as TermId))?
             {
                 Some(positions) => {
                     self.follow(&positions);
                     let (term, state) = positions[positions.len() - 1];
-                    self.show(term as TermId, state);
+                    self.show(term as TermId, state)
                 }
-                None => _ = self.go_round(start),
+                None => self.go_round(start),
             },
         }
     }
 
-    /// Where the winner can go from a position. There is nowhere if the choice is the loser's.
-    fn moves(&self, (term, state): Position, mut visit: impl FnMut(Position)) {
-        let mut offer = |term: TermId, state| {
-            if self.agrees(term, state) {
-                visit((term as u32, state));
-            }
-        };
+    fn show_run(
+        &mut self,
+        automaton: &Automaton,
+        operands: &[TermId],
+        state: Node,
+    ) -> Result<(), Cause> {
+        let Solver { graph, means, .. } = *self.solver;
+        let atoms = operands.iter().map(|&operand| self.solver.set(operand)).collect();
+        let model = Relabelled { graph, atoms, start: Some(state), rank: means.team.rank() };
+        // The search settles its own failures, and would take an earlier one for its own.
+        means.team.any(false)?;
+        let search =
+            accepted_run(&model, automaton, Scope::default(), means, Some(Partition::Addressed));
+        let Path { states, cycle } = means.team.ask(0, || {
+            search.findings().next().map(|it| product::project(&it.path)).unwrap_or_default()
+        })?;
+        self.states.extend(states.iter().skip(1).map(Relabelled::node));
+        self.cycle = cycle;
+        Ok(())
+    }
+
+    /// Where the winner might go from a position. There is nowhere if the choice is the loser's.
+    fn moves(&self, (term, state): Position, steps: &mut Vec<Step>) {
+        let mut offer = |term: TermId, state| steps.push(((term as u32, state), Label::IDLE));
         match *self.term(term as TermId) {
             Term::Fixpoint(_, next) | Term::Variable(next) => offer(next, state),
             Term::Next(paths, next) if (paths == Paths::Some) == self.value => {
-                self.solver.graph.edges.successors(state).for_each(|to| offer(next, to));
+                let edges = &self.solver.graph.edges;
+                edges.from(state.id).for_each(|edge| offer(next, edges.node(edge)));
             }
             Term::Or(both) | Term::And(both) => {
                 let is_winners = matches!(self.term(term as TermId), Term::Or(_)) == self.value;
@@ -115,41 +123,26 @@ impl Play<'_> {
         }
     }
 
+    fn walk(&self) -> Walk<'_, impl Fn(Position, &mut Vec<Step>), impl Fn(Position) -> bool> {
+        Walk {
+            team: self.solver.means.team,
+            moves: |from, steps: &mut _| self.moves(from, steps),
+            admits: |it| self.agrees(it),
+        }
+    }
+
     /// The positions from `start` to the nearest later one that `is_goal`.
     fn shortest(
         &self,
         start: Position,
         is_goal: impl Fn(Position) -> bool,
-    ) -> Option<Vec<Position>> {
-        const UNSEEN: Position = (0, 0);
-        let lease = self.solver.budget.lease();
-        // By term and id: the position before.
-        let mut parents: Vec<Vec<Position>> = vec![Vec::new(); self.solver.terms.terms.len()];
-        let (mut queue, mut moves) = (VecDeque::from([start]), Vec::new());
-        while let Some(from) = queue.pop_front() {
-            self.moves(from, |to| moves.push(to));
-            for to in moves.drain(..) {
-                if is_goal(to) {
-                    let parent = |&at: &Position| {
-                        (at != start).then(|| parents[at.0 as usize][at.1 as usize])
-                    };
-                    let mut positions: Vec<_> = std::iter::once(to)
-                        .chain(std::iter::successors(Some(from), parent))
-                        .collect();
-                    positions.reverse();
-                    return Some(positions);
-                }
-                let seen = &mut parents[to.0 as usize];
-                if seen.is_empty() {
-                    *seen = lease.filled(UNSEEN, self.solver.graph.store.id_limit()).ok()?;
-                }
-                if seen[to.1 as usize] == UNSEEN && to != start {
-                    seen[to.1 as usize] = from;
-                    queue.push_back(to);
-                }
-            }
-        }
-        None
+    ) -> Result<Option<Vec<Position>>, Cause> {
+        let steps = self.walk().shortest(
+            start,
+            |it| is_goal(it.0),
+            Some(&self.solver.means.budget.lease()),
+        )?;
+        Ok(steps.map(|steps| [start].into_iter().chain(steps.into_iter().map(|it| it.0)).collect()))
     }
 
     fn follow(&mut self, positions: &[Position]) {
@@ -161,24 +154,28 @@ impl Play<'_> {
     }
 
     /// Shows a fixpoint by a cycle, if it is of the kind that may be unfolded for ever.
-    fn go_round(&mut self, start: Position) -> Option<()> {
+    fn go_round(&mut self, start: Position) -> Result<(), Cause> {
         let (mut seen, mut here) = (FxHashSet::default(), start);
         while seen.insert(here) {
-            let mut next = None;
-            self.moves(here, |to| next = next.filter(|_| !seen.contains(&to)).or(Some(to)));
-            here = next?;
+            let options = self.walk().options(here)?;
+            let Some(&next) = options.iter().rfind(|it| seen.contains(it)).or(options.first())
+            else {
+                return Ok(());
+            };
+            here = next;
         }
-        let cycle = self.shortest(here, |it| it == here)?;
         let must_end = |&(term, _): &Position| matches!(*self.term(term as TermId), Term::Fixpoint(sign, _) if (sign == Fixpoint::Least) == self.value);
-        if cycle.iter().any(must_end) {
-            return None;
-        }
+        let Some(cycle) =
+            self.shortest(here, |it| it == here)?.filter(|it| !it.iter().any(must_end))
+        else {
+            return Ok(());
+        };
         if here != start {
-            self.follow(&self.shortest(start, |it| it == here)?);
+            self.follow(&self.shortest(start, |it| it == here)?.unwrap_or_default());
         }
         let before = self.states.len();
         self.follow(&cycle);
         self.cycle = vec![Label::IDLE; self.states.len() - before];
-        Some(())
+        Ok(())
     }
 }

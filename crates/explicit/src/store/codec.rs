@@ -14,22 +14,40 @@ use super::bits::Bits;
 /// the packed state, in bits, of the varying ones. They never straddle two packed words.
 pub type Field = [u64; 3];
 
-/// A codec as the arena holds it, for every thread to read.
-#[derive(Clone, Copy)]
-pub struct Decoder<'a>(pub &'a [[AtomicU64; 3]]);
+/// A word of the arena, which every thread reads, or of a parcel.
+pub trait Word {
+    fn get(&self) -> u64;
+}
+
+impl Word for AtomicU64 {
+    #[inline(always)]
+    fn get(&self) -> u64 {
+        self.load(Relaxed)
+    }
+}
+
+impl Word for u64 {
+    #[inline(always)]
+    fn get(&self) -> u64 {
+        *self
+    }
+}
+
+/// A codec as it is stored.
+pub struct Decoder<'a, W = AtomicU64>(pub &'a [[W; 3]]);
 
 #[inline(always)]
-fn decode(bits: Bits, [mask, fixed, position]: &[AtomicU64; 3], packed: &[AtomicU64]) -> u64 {
-    let position = position.load(Relaxed);
-    let field = packed[position as usize / 64].load(Relaxed) >> (position % 64);
-    bits.deposit(field, mask.load(Relaxed)) | fixed.load(Relaxed)
+fn decode<W: Word>(bits: Bits, [mask, fixed, position]: &[W; 3], packed: &[W]) -> u64 {
+    let position = position.get();
+    let field = packed[position as usize / 64].get() >> (position % 64);
+    bits.deposit(field, mask.get()) | fixed.get()
 }
 
 // These are plain loops, since a closure would not inherit the processor's features.
-impl Decoder<'_> {
+impl<W: Word> Decoder<'_, W> {
     /// Whether `packed` holds `state`. Their first words settle whether they are equally long.
     #[inline(always)]
-    pub fn holds(self, bits: Bits, packed: &[AtomicU64], state: &[u64]) -> bool {
+    pub fn holds(self, bits: Bits, packed: &[W], state: &[u64]) -> bool {
         let mut differences = 0;
         for (field, word) in self.0.iter().zip(state) {
             differences |= decode(bits, field, packed) ^ word;
@@ -39,12 +57,7 @@ impl Decoder<'_> {
 
     /// Unpacks into the start of `buffer`.
     #[inline(always)]
-    pub fn unpack<'b>(
-        self,
-        bits: Bits,
-        packed: &[AtomicU64],
-        buffer: &'b mut Vec<u64>,
-    ) -> &'b [u64] {
+    pub fn unpack<'b>(self, bits: Bits, packed: &[W], buffer: &'b mut Vec<u64>) -> &'b [u64] {
         if buffer.len() < self.0.len() {
             buffer.resize(self.0.len(), 0);
         }

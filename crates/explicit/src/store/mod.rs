@@ -7,6 +7,7 @@ mod arena;
 mod bits;
 mod codec;
 mod pages;
+mod parcel;
 mod table;
 
 use std::collections::VecDeque;
@@ -19,6 +20,7 @@ use crossbeam_utils::CachePadded;
 use everyrun_core::{Budget, Cause, StateList};
 use pages::Intent;
 pub use pages::Pages;
+pub use parcel::{Packed, Packer};
 use rayon::prelude::*;
 use table::{Table, Vacancy};
 
@@ -171,10 +173,9 @@ impl Store {
         Ok(new.then_some(id))
     }
 
-    /// Tells the batch of a state that will be inserted, so that its bucket can be on its way.
+    /// Tells the batch the hash of a state that will be inserted, so that its bucket can be on its way.
     #[inline(always)]
-    pub fn announce(&self, batch: &mut Batch, state: &[u64]) {
-        let hash = hash(state);
+    pub fn announce(&self, batch: &mut Batch, hash: u64) {
         self.table.prefetch(hash, Intent::Read);
         batch.hashes.push_back(hash);
     }

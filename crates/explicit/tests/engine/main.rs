@@ -3,6 +3,7 @@
 mod graph;
 mod naive;
 mod safety;
+mod team;
 mod temporal;
 
 /// Runs `work` in a pool of so many threads.

@@ -6,16 +6,16 @@ use everyrun_explicit::{Extent, Goal, Means, Search, Storage};
 use crate::graph::{Graph, nodes};
 use crate::on_threads;
 
-fn search(model: &impl Model, extent: Extent, threads: usize, budget: &Budget) -> Search {
+pub fn search(model: &impl Model, extent: Extent, threads: usize, budget: &Budget) -> Search {
     let goal = Goal::faults(&FaultKind::SAFETY, extent);
     on_threads(threads, || Search::run(model, &goal, Means::exact(budget)))
 }
 
-fn paths(safety: &Search) -> Vec<(Fault, Vec<usize>)> {
+pub fn paths(safety: &Search) -> Vec<(Fault, Vec<usize>)> {
     safety.findings().map(|finding| (finding.fault.unwrap(), nodes(&finding.path.states))).collect()
 }
 
-fn graphs() -> impl Iterator<Item = Graph> {
+pub fn graphs() -> impl Iterator<Item = Graph> {
     let mut random = fastrand::Rng::with_seed(5);
     [1, 2, 10, 100, 3000, 60_000]
         .repeat(4)

@@ -7,7 +7,7 @@ use crate::graph::{Graph, nodes};
 use crate::{naive, on_threads};
 
 /// Its atoms are `p0`, `p1` and so on.
-fn parsed(text: &str) -> Formula<usize> {
+pub fn parsed(text: &str) -> Formula<usize> {
     let formula = parse(text, Dialect::Standard, &())
         .unwrap_or_else(|error| panic!("{text}: {}", error.message));
     let numbered = formula.rewrite(&mut |part| match &part.kind {
@@ -17,13 +17,18 @@ fn parsed(text: &str) -> Formula<usize> {
     numbered.unwrap()
 }
 
-fn check(model: &impl Model, formula: &Formula<usize>, fair: bool, threads: usize) -> Judgement {
+pub fn check(
+    model: &impl Model,
+    formula: &Formula<usize>,
+    fair: bool,
+    threads: usize,
+) -> Judgement {
     let plan = Plan::new(formula, fair).unwrap();
     on_threads(threads, || plan.check(model, Scope::default(), Means::exact(&Budget::default())))
 }
 
 /// The run is one of the graph's, is fair, and has the value that it is shown for.
-fn check_run(graph: &Graph, formula: &Formula<usize>, judgement: &Judgement) {
+pub fn check_run(graph: &Graph, formula: &Formula<usize>, judgement: &Judgement) {
     let Some(path) = judgement.finding.as_ref().map(|it| &it.path) else { return };
     let nodes = nodes(&path.states);
     let start = nodes.len() - 1 - path.cycle.len();

@@ -46,6 +46,16 @@ impl Preprocessor<'_> {
         let Some(name) = name else {
             return self.error(span, "expected the name of a file", "write `#include \"file\"`");
         };
+        if let Some(earlier) = &self.options.included {
+            return match earlier.get(self.sources.included.len()) {
+                Some(included) => self.enter(included.clone(), span),
+                None => self.error(
+                    span,
+                    format!("`{name}` cannot be included here"),
+                    "include it in the model",
+                ),
+            };
+        }
         let Some(path) = self.find(&name) else {
             let help = "put it beside the file that includes it, or name its directory with `-I`";
             return self.error(span, format!("cannot find the file `{name}`"), help);
@@ -58,7 +68,7 @@ impl Preprocessor<'_> {
             return Err(self.fatal(span, message, guard));
         }
         if path.canonicalize().is_ok_and(|path| self.included_once.contains(&path)) {
-            return Ok(());
+            return self.enter(None, span);
         }
         // Only the depth shows that a cycle is endless, since a conditional may break it.
         if self.reader().depth >= limits::INCLUDE_DEPTH {
@@ -68,7 +78,11 @@ impl Preprocessor<'_> {
             return Err(self.fatal(span, message, guard));
         }
         match read(&path) {
-            Ok(bytes) => self.open(&path, &bytes, Some(span)),
+            Ok(bytes) => {
+                self.open(&path, &bytes, Some(span))?;
+                self.sources.included.push(Some((path.display().to_string(), bytes)));
+                Ok(())
+            }
             Err(error) => {
                 let message = format!("cannot read `{}`: {error}", path.display());
                 self.error(span, message, "check the file's permissions")
@@ -76,10 +90,20 @@ impl Preprocessor<'_> {
         }
     }
 
+    fn enter(&mut self, included: crate::Included, directive: Span) -> Result<(), Fatal> {
+        included
+            .iter()
+            .try_for_each(|(name, bytes)| self.open(Path::new(name), bytes, Some(directive)))?;
+        self.sources.included.push(included);
+        Ok(())
+    }
+
     /// Obeys `#pragma once`.
     pub(super) fn include_only_once(&mut self) {
         let file = self.reader().file;
-        self.included_once.extend(self.sources.file(file).path.canonicalize());
+        if self.options.included.is_none() {
+            self.included_once.extend(self.sources.file(file).path.canonicalize());
+        }
     }
 
     /// Only regular files are found: reading a device or a pipe might never end.

@@ -20,7 +20,9 @@ use crate::limits;
 use crate::token::Token;
 
 /// A run of tokens. [`Sources`] says where it is. The default is the start of the model's file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
+)]
 pub struct Span {
     first: OriginId,
     last: OriginId,
@@ -43,7 +45,9 @@ impl From<OriginId> for Span {
 // The limits on source and expansion keep all indices and offsets far below 2^32.
 
 /// Names an [`Origin`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize,
+)]
 pub(crate) struct OriginId(u32);
 
 /// Names a [`File`]. The model's own is the first.
@@ -106,6 +110,7 @@ pub struct Sources {
     calls: Vec<Call>,
     /// What counts so far towards [`limits::EXPANDED_TOKENS`].
     expanded: usize,
+    pub(crate) included: Vec<crate::Included>,
 }
 
 impl Sources {
@@ -137,7 +142,13 @@ impl Sources {
 
     pub(crate) fn new() -> Self {
         let start = Origin::Written { file: FileId::default(), start: 0, end: 0 };
-        Self { files: Vec::new(), origins: vec![start], calls: Vec::new(), expanded: 0 }
+        Self {
+            files: Vec::new(),
+            origins: vec![start],
+            calls: Vec::new(),
+            expanded: 0,
+            included: Vec::new(),
+        }
     }
 
     pub(crate) fn add_file(&mut self, file: File) -> FileId {

@@ -117,6 +117,7 @@ fn includes_and_options() {
     let options = Options {
         defines: ["A", "B=2", "F(x)=x==3"].map(String::from).into(),
         include_dirs: vec![root.path().join("lib")],
+        included: None,
     };
     let parse = |text: &str| {
         everyrun_promela_syntax::parse(&root.path().join("m.pml"), text.as_bytes(), &options)

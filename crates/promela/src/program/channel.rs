@@ -1,9 +1,10 @@
 //! Channels, and what is known of them before the search.
 
 use super::{Action, Command, Place, Program, Scalar, Storage, VariableId};
+use serde::{Deserialize, Serialize};
 
 /// A capacity and a message format. A channel is stored as its length and then its messages.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ChannelType {
     /// Zero for a rendezvous.
     pub capacity: u32,
@@ -44,7 +45,7 @@ impl ChannelType {
 }
 
 /// A channel that a declaration creates.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Channel {
     /// An index into [`Program::channel_types`].
     pub ty: usize,
@@ -55,7 +56,7 @@ pub struct Channel {
 }
 
 /// What a channel expression can evaluate to.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct KnownChannel {
     /// The types that it can have.
     pub types: Vec<usize>,

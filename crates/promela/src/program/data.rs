@@ -1,11 +1,12 @@
 //! Variables and their types.
 
+use serde::{Deserialize, Serialize};
 use std::fmt::Write;
 
 use super::{ProctypeId, Program};
 
 /// A type that holds one number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Scalar {
     /// A stored value keeps this many of its low bits.
     pub bits: u32,
@@ -13,7 +14,7 @@ pub struct Scalar {
 }
 
 /// What the number in a [`Scalar`] stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ScalarKind {
     Unsigned,
     Signed,
@@ -58,7 +59,7 @@ impl Scalar {
 }
 
 /// The type of a variable, or of its elements.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Type {
     Scalar(Scalar),
     /// An index into [`Program::records`].
@@ -66,7 +67,7 @@ pub enum Type {
 }
 
 /// A `typedef`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
     pub name: String,
     pub fields: Vec<Field>,
@@ -74,7 +75,7 @@ pub struct Record {
 }
 
 /// Something named and typed, at an offset in a record, a frame or the state.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Field {
     pub name: String,
     pub ty: Type,
@@ -84,7 +85,7 @@ pub struct Field {
 }
 
 /// A global or local variable.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Variable {
     pub field: Field,
     /// `None` for a global.
@@ -95,7 +96,7 @@ pub struct Variable {
 }
 
 /// One scalar inside a variable.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Cell {
     /// Such as `queue[2].head`.
     pub name: String,

@@ -1,11 +1,12 @@
 //! Expressions. None has a side effect: a `run` is lifted into its command.
 
 use everyrun_promela_syntax::ast::{BinaryOp, ChannelQuery, ProcessQuery, UnaryOp};
+use serde::{Deserialize, Serialize};
 
 use super::{ProctypeId, Scalar, VariableId};
 
 /// An expression over 32-bit integers.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Expr {
     Constant(i32),
     Load(Place),
@@ -47,7 +48,7 @@ pub enum Expr {
 }
 
 /// A scalar in a variable.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Place {
     pub variable: VariableId,
     /// From the start of the variable, with every index at zero.
@@ -58,7 +59,7 @@ pub struct Place {
 }
 
 /// An index that is computed and checked at run time.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Index {
     pub value: Expr,
     pub stride: u32,
@@ -66,7 +67,7 @@ pub struct Index {
 }
 
 /// The test that a receive or a poll makes.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Poll {
     pub channel: Place,
     pub patterns: Vec<Pattern>,
@@ -75,7 +76,7 @@ pub struct Poll {
 }
 
 /// One field of a [`Poll`].
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Pattern {
     Match(Expr),
     /// Only in a receive.

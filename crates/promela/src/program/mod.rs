@@ -11,6 +11,7 @@ pub use expr::{Expr, Index, Pattern, Place, Poll};
 
 use everyrun_promela_syntax::Span;
 use everyrun_promela_syntax::ast::ClaimKind;
+use serde::{Deserialize, Serialize};
 
 /// An index into [`Program::variables`].
 pub type VariableId = usize;
@@ -46,7 +47,7 @@ pub mod layout {
 }
 
 /// A whole model.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Program {
     pub variables: Vec<Variable>,
     pub records: Vec<Record>,
@@ -68,7 +69,7 @@ pub struct Program {
 }
 
 /// An `xr` or an `xs`: that no other process receives from a channel, or sends on it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Promise {
     pub proctype: ProctypeId,
     pub channel: Place,
@@ -77,7 +78,7 @@ pub struct Promise {
 }
 
 /// What a search wants to know of a program, besides its states.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Instruments {
     /// The conditions that make up a state's letter.
     pub atoms: Vec<CommandId>,
@@ -94,7 +95,7 @@ pub struct Instruments {
 pub const MISMATCH: i32 = 0xffff;
 
 /// Features that cost time or state, and so exist only in models that use them.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Features {
     pub last: bool,
     pub priorities: bool,
@@ -105,7 +106,7 @@ pub struct Features {
 }
 
 /// The variables and channels of the globals or of one frame.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Storage {
     /// The offset at which they end.
     pub size: u32,
@@ -117,7 +118,7 @@ pub struct Storage {
 }
 
 /// A process type, or a claim.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Proctype {
     pub name: String,
     pub span: Span,
@@ -150,7 +151,7 @@ impl Proctype {
 }
 
 /// A value of the program counter.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Location {
     /// The ways out, in the order that `else` and `unless` refer to.
     pub options: Vec<Choice>,
@@ -169,7 +170,7 @@ impl Location {
 }
 
 /// One way out of a location.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Choice {
     /// The first that is enabled runs. Only a `d_step` has several.
     pub commands: Vec<CommandId>,
@@ -178,7 +179,7 @@ pub struct Choice {
 }
 
 /// The labels that have a meaning.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Labels {
     pub end: bool,
     pub accept: bool,
@@ -194,7 +195,7 @@ impl std::ops::BitOrAssign for Labels {
 }
 
 /// A guarded command: one basic statement and where it leads.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Command {
     pub action: Action,
     /// A process that it starts, before the action has its effect.
@@ -233,7 +234,7 @@ impl Command {
 }
 
 /// Part of a variable.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Extent {
     pub variable: VariableId,
     /// From the start of the variable.
@@ -242,7 +243,7 @@ pub struct Extent {
 }
 
 /// What a command waits for and does.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Action {
     /// Waits until the expression is not zero.
     Condition(Expr),
@@ -301,7 +302,7 @@ impl Action {
 }
 
 /// A `run`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Spawn {
     pub proctype: ProctypeId,
     /// One for each of [`Proctype::parameters`].

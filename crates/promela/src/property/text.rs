@@ -27,6 +27,14 @@ pub enum Given {
     },
 }
 
+impl Given {
+    /// What was written.
+    pub fn text(&self) -> &str {
+        let (Self::Formula { text, .. } | Self::Spec { text, .. }) = self;
+        text
+    }
+}
+
 /// The text that a formula's spans refer to.
 #[derive(Clone, Debug, Default)]
 pub struct Origin {

@@ -111,6 +111,7 @@ pub trait Knowledge {
 }
 
 /// The numbering of a program's resources.
+#[derive(serde::Serialize, serde::Deserialize)]
 pub struct Map {
     program: Arc<Program>,
     /// The variables that some statement writes.

@@ -28,7 +28,7 @@ use crate::machine::{Machine, Routines, Sequences};
 use crate::program::Program;
 
 /// Which safe steps may be taken early. Each preserves less than the one before.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Freedom {
     /// Only those that enable nothing in another process. This preserves weak fairness.
     Local,
@@ -41,6 +41,7 @@ pub enum Freedom {
 /// A run of safe steps stops at about one in this many of the loops that it closes.
 const LOOPS_BETWEEN_STOPS: u64 = 32;
 
+#[derive(serde::Serialize, serde::Deserialize)]
 pub struct Reorder {
     freedom: Freedom,
     map: Map,

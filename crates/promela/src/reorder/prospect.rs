@@ -33,7 +33,7 @@ impl Knowledge for Literal<'_> {
 }
 
 /// What is known of a location before the search.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
 pub struct Prospect {
     /// Whether its step may be reordered at all, and is worth a closer look in each state.
     pub is_candidate: bool,

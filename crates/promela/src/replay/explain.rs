@@ -12,7 +12,7 @@ use super::stepper::{Move, Position, Stepper};
 use super::{Decision, Run, SavedRun};
 use crate::model::{DEADLOCK, Leg};
 use crate::protocol::{Event, EventKind};
-use crate::{Promela, PromelaModel, Property, Scratch, Tiering};
+use crate::{Promela, PromelaModel, Property, Scratch};
 
 /// Explains the paths of one model.
 pub struct Explainer<'a> {
@@ -29,10 +29,7 @@ impl<'a> Explainer<'a> {
     /// `model` was made from `promela` for `property`.
     pub fn new(promela: &'a Promela, model: &PromelaModel, property: Option<&'a Property>) -> Self {
         let program = &model.routines.program;
-        let (stepper, model) = (
-            Stepper::new(Arc::clone(program)),
-            PromelaModel::new(Arc::clone(program), model.freedom, Tiering::Never),
-        );
+        let (stepper, model) = (Stepper::new(Arc::clone(program)), model.interpreted());
         Self {
             promela,
             property,
@@ -99,7 +96,7 @@ impl<'a> Explainer<'a> {
             saved.steps.extend(self.steps_to_fault(state, fault)?);
         }
         let mut witness = self.run.play(&saved)?;
-        saved.options = self.promela.options.clone();
+        saved.options = self.promela.source.options.clone();
         saved.property = self.property.map(|property| property.name.clone());
         if let Some(fault) = safety {
             let command = Event::command_of(fault).map(|id| &self.promela.program.commands[id]);

@@ -247,7 +247,7 @@ impl<'a> Run<'a> {
     /// The steps so far, ready to be saved.
     pub fn saved(&self) -> SavedRun {
         SavedRun {
-            options: self.promela.options.clone(),
+            options: self.promela.source.options.clone(),
             steps: self.taken.clone(),
             ..SavedRun::default()
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use everyrun_core::{Budget, Cause, FaultKind};
 use everyrun_explicit::{Extent, Goal, Means, Plan, Scope, Search};
-use everyrun_promela::{Explainer, Given, Options, Promela, Purpose, Reduction};
+use everyrun_promela::{Explainer, Given, Options, Promela, PromelaModel, Purpose, Reduction};
 use everyrun_promela_gen::{Logic, Program, cases, formula, program, protocol};
 
 use crate::{explain, load, on_threads};
@@ -25,6 +25,12 @@ fn the_same_statements_fail_and_the_same_never_run() {
         let promela = load(&generated(seed).text);
         let [full, reduced] = [Reduction::None, Reduction::All].map(|reduction| {
             let model = promela.model(Purpose { reduction, notes: true, ..Purpose::default() });
+            // A checkpoint's copy must do as well.
+            let model = if seed % 4 == 0 {
+                PromelaModel::from_lowered(&model.lowered()).unwrap()
+            } else {
+                model
+            };
             let search = on_threads(1 + seed as usize % 2, || {
                 Search::run(&model, &goal, Means { effort: EFFORT, ..Means::exact(&budget) })
             });
@@ -34,7 +40,7 @@ fn the_same_statements_fail_and_the_same_never_run() {
             );
             let faults: BTreeSet<_> = search.findings().map(|it| it.fault).collect();
             let unreached: Vec<_> =
-                promela.unreached(&model).into_iter().map(|it| it.place).collect();
+                promela.unreached(&search.notes).into_iter().map(|it| it.place).collect();
             search.cut.is_none().then_some((search.stats.states, faults, unreached))
         });
         if let Some((full, reduced)) = full.zip(reduced) {

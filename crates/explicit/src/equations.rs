@@ -3,13 +3,15 @@
 //! Each equation has, for each state, a count of the operands that must yet become true there
 //! (Cleaveland and Steffen, 1993). Whoever brings a count to zero passes that on.
 
-use std::sync::atomic::{AtomicI32, AtomicU32, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicI32, AtomicU16, AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use everyrun_core::{Budget, Cause, Lease};
 use rayon::prelude::*;
 
 use crate::edges::{Edges, all_ids};
+use crate::flood::{Fact, Flood};
 use crate::store::Id;
+use crate::team::{Node, Team};
 
 /// A set of states.
 pub struct Set {
@@ -39,33 +41,40 @@ pub struct Predecessors {
     /// By id: where its sources start.
     starts: Vec<AtomicUsize>,
     sources: Vec<AtomicU32>,
+    /// Beside the sources, in a team.
+    owners: Vec<AtomicU16>,
     _lease: Lease,
 }
 
 impl Predecessors {
-    pub fn new(edges: &Edges, limit: usize, budget: &Budget) -> Result<Self, Cause> {
+    pub fn new(edges: &Edges, limit: usize, team: &Team, budget: &Budget) -> Result<Self, Cause> {
         let (lease, mut total) = (budget.lease(), 0);
         lease.extend(8 * limit)?;
         let end = |degree: AtomicU32| {
             total += degree.into_inner() as usize;
             AtomicUsize::new(total)
         };
-        let degrees = edges.in_degrees(limit, 0, &budget.lease())?;
+        let degrees = edges.in_degrees(limit, 0, team, &budget.lease())?;
         let starts: Vec<_> = degrees.into_iter().chain([AtomicU32::new(0)]).map(end).collect();
-        lease.extend(4 * total)?;
-        let sources: Vec<AtomicU32> = bytemuck::zeroed_vec(total);
-        all_ids(limit).for_each(|id| {
-            edges.successors(id).for_each(|to| {
-                sources[starts[to as usize].fetch_sub(1, Relaxed) - 1].store(id, Relaxed)
-            });
-        });
-        Ok(Self { starts, sources, _lease: lease })
+        let foreign = if team.is_alone() { 0 } else { total };
+        lease.extend(4 * total + 2 * foreign)?;
+        let (sources, owners): (Vec<AtomicU32>, Vec<AtomicU16>) =
+            (bytemuck::zeroed_vec(total), bytemuck::zeroed_vec(foreign));
+        edges.at_targets(limit, team, |Node { owner, id }, to| {
+            let at = starts[to as usize].fetch_sub(1, Relaxed) - 1;
+            sources[at].store(id, Relaxed);
+            owners.get(at).inspect(|it| it.store(owner, Relaxed));
+        })?;
+        Ok(Self { starts, sources, owners, _lease: lease })
     }
 
     #[inline]
-    fn of(&self, id: Id) -> impl Iterator<Item = Id> {
+    pub fn of(&self, id: Id) -> impl Iterator<Item = Node> {
         let [start, end] = [0, 1].map(|next| self.starts[id as usize + next].load(Relaxed));
-        self.sources[start..end].iter().map(|source| source.load(Relaxed))
+        (start..end).map(|at| Node {
+            owner: self.owners.get(at).map_or(0, |it| it.load(Relaxed)),
+            id: self.sources[at].load(Relaxed),
+        })
     }
 }
 
@@ -93,17 +102,41 @@ impl Solution {
     }
 }
 
-/// What one thread does before it shares out what it has left.
-const STINT: usize = 1 << 14;
+/// A fact is that an equation holds in a state.
+struct Solver<'a> {
+    /// By equation: those that use it, and whether they do so a step earlier.
+    users: Vec<Vec<(u32, bool)>>,
+    counts: Vec<Vec<AtomicI32>>,
+    predecessors: &'a Predecessors,
+    here: Node,
+}
+
+impl Flood for Solver<'_> {
+    #[inline]
+    fn spread(&self, (equation, id): Fact, mut tell: impl FnMut(u32, Node)) {
+        for &(user, earlier) in &self.users[equation as usize] {
+            match earlier {
+                true => self.predecessors.of(id).for_each(|node| tell(user, node)),
+                false => tell(user, Node { id, ..self.here }),
+            }
+        }
+    }
+
+    #[inline]
+    fn hear(&self, (equation, id): Fact) -> bool {
+        let count = &self.counts[equation as usize][id as usize];
+        count.load(Relaxed) > 0 && count.fetch_sub(1, Relaxed) == 1
+    }
+}
 
 pub fn solve(
     equations: &[Equation],
     edges: &Edges,
     predecessors: &Predecessors,
+    team: &Team,
     budget: &Budget,
 ) -> Result<Solution, Cause> {
     let (limit, lease) = (predecessors.starts.len() - 1, budget.lease());
-    // By equation: those that use it, and whether they do so a step earlier.
     let mut users = vec![Vec::new(); equations.len()];
     let mut counts = Vec::new();
     for (index, equation) in equations.iter().enumerate() {
@@ -114,7 +147,7 @@ pub fn solve(
                 (std::slice::from_ref(only), true)
             }
         };
-        operands.iter().for_each(|&operand| users[operand].push((index, earlier)));
+        operands.iter().for_each(|&operand| users[operand].push((index as u32, earlier)));
         let needed = |id| match equation {
             Equation::All(operands) => operands.len(),
             // Only an id with no state has no successor.
@@ -126,26 +159,6 @@ pub fn solve(
         counts
             .push(all_ids(states).map(|id| AtomicI32::new(needed(id) as i32)).collect::<Vec<_>>());
     }
-    let pass_on = |(equation, id): (u32, Id), work: &mut Vec<(u32, Id)>| {
-        for &(user, earlier) in &users[equation as usize] {
-            let mut signal = |id: Id| {
-                let count = &counts[user][id as usize];
-                if count.load(Relaxed) > 0 && count.fetch_sub(1, Relaxed) == 1 {
-                    work.push((user as u32, id));
-                }
-            };
-            if earlier { predecessors.of(id).for_each(signal) } else { signal(id) }
-        }
-    };
-    // First in, first out, so that states near each other in memory are taken together.
-    let stint = |mut work: Vec<(u32, Id)>| {
-        let mut done = 0;
-        while done < work.len().min(STINT) {
-            pass_on(work[done], &mut work);
-            done += 1;
-        }
-        work.split_off(done)
-    };
     let known = |(index, equation): (usize, _)| {
         if let &Equation::Known(set, value) = equation {
             Some((index as u32, set, value))
@@ -153,21 +166,14 @@ pub fn solve(
             None
         }
     };
-    for (index, set, value) in equations.iter().enumerate().filter_map(known) {
-        // Edges mostly lead to later ids, so going backwards finds most counts already at zero.
-        for start in (0..limit).step_by(1 << 18).rev() {
+    // Edges mostly lead to later ids, so going backwards finds most counts already at zero.
+    let seeds = equations.iter().enumerate().filter_map(known).flat_map(|(index, set, value)| {
+        (0..limit).step_by(1 << 18).rev().map(move |start| {
             let ids = start as Id..limit.min(start + (1 << 18)) as Id;
-            let mut work: Vec<_> =
-                ids.rev().filter(|&id| set.has(id) == value).map(|id| (index, id)).collect();
-            while !work.is_empty() {
-                budget.check()?;
-                work = work
-                    .par_chunks(STINT / 8)
-                    .map(|chunk| stint(chunk.to_vec()))
-                    .collect::<Vec<_>>()
-                    .concat();
-            }
-        }
-    }
-    Ok(Solution { counts, _lease: lease })
+            ids.rev().filter(|&id| set.has(id) == value).map(|id| (index, id)).collect()
+        })
+    });
+    let solver = Solver { users, counts, predecessors, here: team.node(0) };
+    solver.run(seeds, team, budget)?;
+    Ok(Solution { counts: solver.counts, _lease: lease })
 }
