@@ -11,6 +11,7 @@ use everyrun_core::Diagnostic;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::files::Files;
 use crate::{SavedSearch, frame};
 
 const FORMAT: &str = "everyrun-checkpoint";
@@ -78,9 +79,8 @@ impl Folder {
             Err(error) => return Err(refusal(&format!("cannot read checkpoint.json: {error}"))),
         }
         for name in searches {
-            folder
-                .search(&name)
-                .and_then(|it| it.verify())
+            Files(path.join(&name))
+                .verify()
                 .map_err(|error| refusal(&format!("`{name}` is damaged: {error}")))?;
         }
         Ok(folder)
@@ -99,6 +99,6 @@ impl Folder {
 
     /// The part for one search. `name` must be fit for a file.
     pub fn search(&self, name: &str) -> std::io::Result<SavedSearch> {
-        SavedSearch::open(self.path.join(name), self.interval)
+        SavedSearch::open(Files(self.path.join(name)), self.interval)
     }
 }

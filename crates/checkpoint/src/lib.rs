@@ -4,8 +4,10 @@
 //! file of blocks. Blocks are only appended, and count once a new manifest has been renamed into
 //! place. So a crash at any moment leaves the last commit whole.
 
+mod files;
 mod folder;
 mod frame;
+mod scribe;
 mod search;
 
 pub use folder::Folder;

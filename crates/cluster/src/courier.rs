@@ -22,10 +22,10 @@ use timely::{Bincode, WorkerConfig};
 
 use crate::limits::{Limits, after, until};
 use crate::link::Link;
-use crate::panics;
 use crate::rounds::{Parcels, Rounds};
 use crate::watch::{Notice, Watch};
 use crate::wire::Wire;
+use crate::{panics, piece};
 
 /// News for the courier. The sender must also unpark its thread.
 pub(crate) enum Event {
@@ -111,9 +111,11 @@ impl Courier {
         let mut hooks = Hooks::default();
         // Otherwise each connection keeps all the buffers that its largest round needed.
         hooks.refill.limit = Some(0);
-        // The allocator would keep them too. Mapped pages cost nothing until touched, or once dropped.
-        hooks.refill.logic =
-            Arc::new(|size| Box::new(MmapMut::map_anon(size).expect("no memory for a buffer")));
+        // Timely asks for 1 MiB at a time, and uses what it gets. Two frames is all that it needs, as
+        // their size is bounded. The allocator would keep dropped buffers, so they are mapped.
+        hooks.refill.logic = Arc::new(|_| {
+            Box::new(MmapMut::map_anon(4 * piece::MAX_BYTES).expect("no memory for a buffer"))
+        });
         let local = ProcessBuilder::new_typed_vector(1, hooks.refill.clone(), None);
         let (mut builders, threads) =
             initialize_networking_from_sockets(local, links, self.rank, 1, hooks)?;

@@ -3,7 +3,7 @@
 /// The checkpoint of one search: a list of blocks that only grows, and a summary of them. It reports
 /// its own failures, and a search goes on without it.
 pub trait Journal: Sync {
-    /// The summary that was last committed, if there is one. Reading starts again at the first block.
+    /// The summary that was last committed, if there is one.
     fn resume(&self) -> Option<Vec<u8>>;
 
     /// The next of the committed blocks. `None` if there is none, or if it cannot be read.
@@ -16,8 +16,9 @@ pub trait Journal: Sync {
     fn start_afresh(&self);
 
     /// Adds a block.
-    fn append(&self, block: &[u8]);
+    fn append(&self, block: Vec<u8>);
 
-    /// Makes the blocks so far and this summary last, all at once.
-    fn commit(&self, summary: &[u8]);
+    /// Says that the blocks so far and this summary belong together. They are saved all at once, at the
+    /// latest when the search ends.
+    fn commit(&self, summary: Vec<u8>);
 }

@@ -4,6 +4,8 @@
 //! which is a level or [`EDGES`], and a [`States`] or an [`EdgeList`]. Those name states as they were
 //! numbered then, so resuming keeps a directory of the new numbers, itself spread over the team.
 
+use std::ops::Range;
+
 use everyrun_core::{Cause, Fault, Label, Lease, Model, StateList};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -11,12 +13,12 @@ use serde::{Deserialize, Serialize};
 use crate::bfs::Bfs;
 use crate::partition::Partition;
 use crate::search::Means;
-use crate::store::{Id, Packed, Packer, hash};
+use crate::store::{Copier, Id, Packed, hash};
 use crate::team::{Node, Rank, Team, decode, encode};
 use crate::worker::Observer;
 
 const EDGES: u64 = u64::MAX;
-/// About how many unpacked words, or edges, a block has.
+/// About how many edges a block has, or a quarter of its unpacked words.
 const BLOCK: usize = 1 << 16;
 /// The directory has a page for each so many consecutive ids.
 const PAGE: usize = 512;
@@ -95,23 +97,29 @@ impl<M: Model, O: Observer> Bfs<'_, M, O> {
             (self.means, self.saving.levels, self.finished);
         journal.filter(|_| first == 0).inspect(|it| it.start_afresh());
         let mut blocks = if first == 0 { 0 } else { self.saving.blocks };
-        let mut gather = |tag: u64, next: &mut dyn FnMut() -> Option<Vec<u8>>| loop {
-            let mut parcels = team.lists();
-            parcels[0] =
-                next().map(|it| [&tag.to_le_bytes()[..], &it].concat()).unwrap_or_default();
-            let has_more = !parcels[0].is_empty();
-            for block in team.exchange(parcels)?.iter().filter(|it| !it.is_empty()) {
-                journal.inspect(|it| it.append(block));
-                blocks += 1;
-            }
-            if !team.any(has_more)? {
-                return Ok(());
+        let mut gather = |tag: u64, next: &mut dyn FnMut() -> Option<Vec<u8>>| {
+            let mut own = std::iter::from_fn(next).fuse().peekable();
+            loop {
+                let mut parcels = team.lists();
+                parcels[0] =
+                    own.next().map(|it| [&tag.to_le_bytes()[..], &it].concat()).unwrap_or_default();
+                parcels.iter_mut().for_each(|it| it.push(own.peek().is_some().into()));
+                let mut has_more = false;
+                for mut block in team.exchange(parcels)? {
+                    has_more |= block.pop() == Some(1);
+                    if let Some(journal) = journal.filter(|_| !block.is_empty()) {
+                        journal.append(block);
+                        blocks += 1;
+                    }
+                }
+                if !has_more {
+                    return Ok(());
+                }
             }
         };
-        let mut packer = Packer::new(1);
         for level in first..end {
-            let mut ids = self.levels.ids(level);
-            gather(level as u64, &mut || self.pack_states(&mut ids, &mut packer))?;
+            let mut ranges = self.levels.ranges(level).iter().cloned();
+            gather(level as u64, &mut || self.copy_states(&mut ranges))?;
         }
         let mut expanded = (first.saturating_sub(1)..end - 1).flat_map(|it| self.levels.ids(it));
         gather(EDGES, &mut || self.list_edges(&mut expanded))?;
@@ -124,29 +132,23 @@ impl<M: Model, O: Observer> Bfs<'_, M, O> {
             notes: self.notes()?,
             faults,
         };
-        journal.inspect(|it| it.commit(&encode(&summary)));
+        journal.inspect(|it| it.commit(encode(&summary)));
         (self.saving.levels, self.saving.blocks) = (end, blocks);
         Ok(())
     }
 
-    fn pack_states(
-        &self,
-        ids: &mut impl Iterator<Item = Id>,
-        packer: &mut Packer,
-    ) -> Option<Vec<u8>> {
-        let (mut states, mut buffer, mut nodes) = (StateList::default(), Vec::new(), Vec::new());
-        let (mut words, mut parcel) = (0, [Vec::new()]);
-        while words < BLOCK
-            && let Some(id) = ids.next()
+    fn copy_states(&self, ranges: &mut impl Iterator<Item = Range<Id>>) -> Option<Vec<u8>> {
+        let (mut copier, mut nodes) = (Copier::default(), Vec::new());
+        while copier.unpacked_words < 4 * BLOCK
+            && let Some(ids) = ranges.next()
         {
-            states.push(self.store.get(id, &mut buffer));
-            words += states.end();
-            packer.extract(&mut states, 0, |_| Some(0));
-            nodes.extend(self.edges.as_ref().map(|_| self.means.team.node(id)));
+            self.store.copy(ids.clone(), &mut copier);
+            nodes.extend(
+                ids.take_while(|_| self.edges.is_some()).map(|id| self.means.team.node(id)),
+            );
         }
-        packer.drain_into(&mut parcel);
-        let [parcel] = parcel;
-        (words > 0).then(|| encode(&States { nodes, parcel }))
+        (copier.unpacked_words > 0)
+            .then(|| encode(&States { nodes, parcel: copier.bytes().to_vec() }))
     }
 
     fn list_edges(&self, ids: &mut impl Iterator<Item = Id>) -> Option<Vec<u8>> {

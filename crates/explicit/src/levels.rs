@@ -33,7 +33,8 @@ impl Levels {
         self.ends.len()
     }
 
-    fn ranges(&self, level: usize) -> &[Range<Id>] {
+    /// None of them spans two blocks of the arena.
+    pub fn ranges(&self, level: usize) -> &[Range<Id>] {
         let start = level.checked_sub(1).map_or(0, |before| self.ends[before]);
         &self.ranges[start as usize..self.ends[level] as usize]
     }

@@ -10,7 +10,6 @@ use crate::model::Model;
 
 #[derive(Deserialize)]
 struct Report {
-    cause: Option<String>,
     stats: Stats,
 }
 
@@ -69,7 +68,7 @@ pub fn run(bench: &Bench) -> Result<Vec<Finding>> {
         (Table::new("A cluster, with one thread to a worker", header), Vec::new());
     let mut all = models::large(bench.options.corpus.as_deref())?;
     // One that is large beside a worker's own code and buffers.
-    all.push(models::scaled("tickets.pml", &["TICKETS=4000"]));
+    all.push(models::scaled("tickets.pml", &["TICKETS=1000"]));
     for model in all.iter().filter(|it| bench.starts(it)) {
         let (outcomes, row) = measure(bench, model)?;
         table.push(
@@ -121,14 +120,8 @@ fn measure(bench: &Bench, model: &Model) -> Result<(String, [f64; 8])> {
     ])?;
     let half = format!("--memory={:.0}M", alone.mebibytes / 2.0);
     let (cramped, four) = (attempt(&[&half])?.1, attempt(&[&half, "--local-workers", "4"])?.1);
-    let outcome = |it: &Report| {
-        if is_whole(&it.stats) {
-            "finishes".to_owned()
-        } else {
-            it.cause.clone().unwrap_or("stops".to_owned())
-        }
-    };
-    let outcomes = format!("{}, {}", outcome(&cramped), outcome(&four));
+    let outcome = |it: &Stats| if is_whole(it) { "finishes" } else { "runs out" };
+    let outcomes = format!("{}, {}", outcome(&cramped.stats), outcome(&four.stats));
     let four = count(&["--local-workers", "4"])?.1;
     let (by_hash, by_process) = (
         count(&["--local-workers", "8"])?.1,

@@ -20,7 +20,7 @@ pub enum Question {
 
 #[derive(Serialize, Deserialize)]
 pub enum Answer {
-    Faults(Search),
+    Faults(Box<Search>),
     Formula(Judgement),
 }
 
@@ -67,7 +67,7 @@ impl Order {
         let means = Means { effort: self.effort, partitioning: self.partitioning, ..means };
         match (&self.question, plan) {
             (Question::Faults { kinds, extent, .. }, _) => {
-                Answer::Faults(Search::run(model, &Goal::faults(kinds, *extent), means))
+                Answer::Faults(Search::run(model, &Goal::faults(kinds, *extent), means).into())
             }
             (Question::Formula { scope, .. }, plan) => {
                 Answer::Formula(plan.expect("a formula has a plan").check(model, *scope, means))

@@ -61,7 +61,7 @@ impl Searcher<'_> {
         storage: Storage,
     ) -> (PromelaModel, Search) {
         match self.answer(question, None, reduction, effort, storage) {
-            (model, Answer::Faults(search)) => (model, search),
+            (model, Answer::Faults(search)) => (model, *search),
             _ => unreachable!("an answer fits its question"),
         }
     }
@@ -136,9 +136,9 @@ impl Searcher<'_> {
                 if let Answer::Faults(search) = &mut answer {
                     search.shrink();
                 }
-                saved.finish(&encode(&answer));
+                saved.finish(encode(&answer));
             }
-            saved.into_failure().inspect(|error| self.note_failure(error));
+            saved.close().unwrap_or_else(|error| self.note_failure(&error));
         }
         (model, answer)
     }

@@ -96,6 +96,12 @@ impl Arena {
         (Decoder(self.words[codec].as_chunks().0), &self.words[state])
     }
 
+    /// For some ids in one block: their codec, the words of one state, and the words of them all.
+    pub fn run(&self, ids: Range<Id>) -> (&[AtomicU64], usize, &[AtomicU64]) {
+        let (first, codec) = self.locate(ids.start);
+        (&self.words[codec], first.len(), &self.words[first.start..][..first.len() * ids.len()])
+    }
+
     #[inline(always)]
     pub fn holds(&self, bits: Bits, id: Id, state: &[u64]) -> bool {
         let (decoder, packed) = self.get(id);

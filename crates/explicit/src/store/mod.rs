@@ -20,7 +20,7 @@ use crossbeam_utils::CachePadded;
 use everyrun_core::{Budget, Cause, StateList};
 use pages::Intent;
 pub use pages::Pages;
-pub use parcel::{Packed, Packer};
+pub use parcel::{Copier, Packed, Packer};
 use rayon::prelude::*;
 use table::{Table, Vacancy};
 
@@ -115,6 +115,12 @@ impl Store {
             #[inline(always)]
             |bits| decoder.unpack(bits, packed, buffer),
         )
+    }
+
+    /// Copies some states as they are packed. They must lie in one block.
+    pub fn copy(&self, ids: std::ops::Range<Id>, copier: &mut Copier) {
+        let (codec, width, words) = self.arena.run(ids);
+        copier.add(codec, width, words);
     }
 
     /// The states with these ids.

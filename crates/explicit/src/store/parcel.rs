@@ -6,7 +6,7 @@
 use everyrun_core::StateList;
 
 use super::bits::Bits;
-use super::codec::{Decoder, Encoder, Field};
+use super::codec::{Decoder, Encoder, Field, Word};
 
 /// One thread's parcels, for several receivers.
 #[derive(Default)]
@@ -29,6 +29,46 @@ pub struct Packed<'a> {
     codec: &'a [Field],
     width: usize,
     words: &'a [u64],
+}
+
+/// A parcel of states that are packed already.
+#[derive(Default)]
+pub struct Copier {
+    parcel: Parcel,
+    /// The address of the codec that was last used.
+    codec: usize,
+    pub unpacked_words: usize,
+}
+
+impl Parcel {
+    /// Counts so many more states, and gives where their words go.
+    #[inline(always)]
+    fn extend(&mut self, codec: &[impl Word], width: usize, count: usize) -> &mut Vec<u64> {
+        let Self { words, counter } = self;
+        let counter = *counter.get_or_insert_with(|| {
+            let counter = words.len() + 2;
+            words.extend([codec.len() as u64 / 3, width as u64, 0]);
+            words.extend(codec.iter().map(Word::get));
+            counter
+        });
+        words[counter] += count as u64;
+        words
+    }
+}
+
+impl Copier {
+    pub(super) fn add(&mut self, codec: &[impl Word], width: usize, packed: &[impl Word]) {
+        if std::mem::replace(&mut self.codec, codec.as_ptr().addr()) != self.codec {
+            self.parcel.counter = None;
+        }
+        let count = packed.len() / width;
+        self.parcel.extend(codec, width, count).extend(packed.iter().map(Word::get));
+        self.unpacked_words += count * codec.len() / 3;
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.parcel.words)
+    }
 }
 
 impl Packer {
@@ -80,14 +120,8 @@ impl Packer {
             encoder.pack(bits, state);
             parcels.iter_mut().for_each(|it| it.counter = None);
         }
-        let Parcel { words, counter } = &mut parcels[receiver];
-        let counter = *counter.get_or_insert_with(|| {
-            let counter = words.len() + 2;
-            words.extend([encoder.fields.len() as u64, encoder.packed.len() as u64, 0]);
-            words.extend(encoder.fields.as_flattened());
-            counter
-        });
-        words[counter] += 1;
+        let words =
+            parcels[receiver].extend(encoder.fields.as_flattened(), encoder.packed.len(), 1);
         words.extend(encoder.packed.iter_mut().map(std::mem::take));
         *longest = words.len().max(*longest);
     }

@@ -164,13 +164,13 @@ impl Journal for Memory {
         self.0.lock().unwrap().blocks.clear();
     }
 
-    fn append(&self, block: &[u8]) {
-        self.0.lock().unwrap().blocks.push(block.to_vec());
+    fn append(&self, block: Vec<u8>) {
+        self.0.lock().unwrap().blocks.push(block);
     }
 
-    fn commit(&self, summary: &[u8]) {
+    fn commit(&self, summary: Vec<u8>) {
         let saved = &mut *self.0.lock().unwrap();
-        saved.committed = Some((summary.to_vec(), saved.blocks.clone()));
+        saved.committed = Some((summary, saved.blocks.clone()));
     }
 }
 

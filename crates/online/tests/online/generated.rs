@@ -80,7 +80,8 @@ fn check(seed: u64) -> bool {
     for mut env in bindings(variables) {
         let at_end = Run { steps: &steps, stride, has_ended: true }.truths(&body, &mut env);
         let so_far = Run { steps: &steps[..cut], stride, has_ended: false }.truths(&body, &mut env);
-        for at in 0..if is_always { steps.len() } else { 1 } {
+        for (at, &truth) in at_end.iter().enumerate().take(if is_always { steps.len() } else { 1 })
+        {
             let here = || found.iter().filter(|it| !is_always || it.event == at as u64 + 1);
             // A variable that is compared may be quantified inside, and then has one culprit only.
             let is_loose = generator.compares && variables == 2;
@@ -95,7 +96,7 @@ fn check(seed: u64) -> bool {
                 let is_prompt =
                     covering.any(|it| it.found_at <= cut as u64 && it.breach != Breach::End);
                 assert!(is_prompt, "event {} for {env:?} is false by {cut}; {}", at + 1, context());
-            } else if at_end[at] == FALSE {
+            } else if truth == FALSE {
                 assert!(
                     covering.next().is_some(),
                     "event {} for {env:?} is false; {}",
