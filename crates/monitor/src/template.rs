@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use crate::ledger::Doubt;
 use crate::propositions::canonical;
-use crate::{Cause, Event, Source, Start};
+use crate::{Cause, Event, Source, Start, Value};
 
 type Watch = dyn FnMut(&[Event], &mut Scope) + Send;
 
@@ -49,7 +49,7 @@ impl Template {
     ///
     /// For k such events that is kᴺ calls, so it pays to fix two places and install a further
     /// template for the rest. With k above [`most_spawned`](crate::Builder::most_spawned) it is
-    /// given up.
+    /// given up. With none it is `absent`, since the name may be misspelt.
     pub fn for_tuples<const N: usize>(
         name: &str,
         mut visit: impl FnMut([&Event; N], &mut Scope) + Send + 'static,
@@ -69,6 +69,7 @@ impl Template {
                     visit(places.map(|it| &seen[it]), scope);
                 }
             }
+            scope.lacks = name.clone().filter(|_| seen.is_empty());
         })
     }
 }
@@ -97,6 +98,8 @@ pub struct Scope {
     most_spawned: usize,
     pub(crate) requests: Vec<(String, Start, Offspring)>,
     pub(crate) doubt: Option<Doubt>,
+    /// The event that the template is about, if none has come yet.
+    pub(crate) lacks: Option<Value>,
     is_retired: bool,
 }
 
@@ -107,7 +110,14 @@ pub enum Offspring {
 
 impl Scope {
     pub(crate) fn new(step: u64, most_spawned: usize) -> Self {
-        Self { step, most_spawned, requests: Vec::new(), doubt: None, is_retired: false }
+        Self {
+            step,
+            most_spawned,
+            requests: Vec::new(),
+            doubt: None,
+            lacks: None,
+            is_retired: false,
+        }
     }
 
     pub(crate) fn has_stopped(&self) -> bool {

@@ -9,7 +9,7 @@ use crate::ledger::{Doubt, Ledger};
 use crate::lock::catch;
 use crate::template::Offspring;
 use crate::trace::Trace;
-use crate::{Cause, Diagnostic, Event, Scope, Start, Step, Template};
+use crate::{Cause, Diagnostic, Event, Scope, Start, Step, Template, Value};
 
 pub struct Family {
     /// The number of the first step that it sees.
@@ -18,6 +18,8 @@ pub struct Family {
     pub closed: Ledger,
     /// Present if one of its templates was given up.
     pub doubt: Option<Doubt>,
+    /// The event that its first template is about, if none has come yet.
+    pub lacks: Option<Value>,
     /// How many of the roster's members descend from its first template.
     live: usize,
     /// How many ever did.
@@ -43,7 +45,7 @@ impl Roster {
         self.check_name(name)?;
         let (name, first) = (Arc::from(name), trace.locate(start, self.engine.steps() + 1)?);
         let closed = Ledger::new(self.most_kept);
-        let family = Family { first, closed, doubt: None, live: 0, spawned: 0 };
+        let family = Family { first, closed, doubt: None, lacks: None, live: 0, spawned: 0 };
         self.families.insert(Arc::clone(&name), family);
         self.enrol_template(name.clone(), name, template, first);
         self.run_templates(trace, None);
@@ -106,6 +108,9 @@ impl Roster {
         if let Some(doubt) = &scope.doubt {
             self.warn(watcher.name.clone(), doubt);
             self.families[&watcher.family].doubt.get_or_insert_with(|| doubt.clone());
+        }
+        if watcher.name == watcher.family {
+            self.families[&watcher.family].lacks = scope.lacks.take();
         }
         !scope.has_stopped()
     }

@@ -46,6 +46,8 @@ impl Roster {
             doubt.cast_on(&mut summary);
         } else if family.first > self.engine.steps() {
             Doubt::new(Cause::NoRun, "it saw no event").cast_on(&mut summary);
+        } else if let Some(event) = &family.lacks {
+            Doubt::new(Cause::Absent, format!("no event is named `{event}`")).cast_on(&mut summary);
         }
         summary
     }

@@ -114,6 +114,17 @@ fn each_tuple_is_visited_once() {
 }
 
 #[test]
+fn tuples_of_an_event_that_never_comes_are_absent() {
+    let monitor = Monitor::new();
+    monitor.install_template("t", Template::for_tuples("p", |[_], _| {})).unwrap();
+    let after = |name| (monitor.emit(name), verdict(&monitor, "t")).1;
+    assert_eq!(
+        ["q", "p", "q"].map(after),
+        [Verdict::Unknown(Cause::Absent), Verdict::Holds, Verdict::Holds]
+    );
+}
+
+#[test]
 fn too_many_distinct_events_for_tuples_are_unknown() {
     let monitor = Monitor::builder().most_spawned(2).build();
     monitor.install_template("t", Template::for_tuples("p", |[_], _| {})).unwrap();
