@@ -6,12 +6,12 @@ Usage: reelay_monitor.py data|flags FORMULA FILE
 import csv
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import reelay
 
 
-def steps(kind: str, path: str) -> Iterator[dict[str, object]]:
+def steps(kind: str, path: str) -> Iterator[Mapping[str, object]]:
     """Events with data as the fields a0, a1 and so on; or steps with the flags p and s."""
     names = ["a0", "a1", "a2"]
     with open(path, newline="") as file:
