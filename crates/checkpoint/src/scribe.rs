@@ -1,7 +1,7 @@
 //! Writes on a thread of its own, so that a search seldom waits for the disk.
 
 use std::io;
-use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -49,16 +49,20 @@ fn write(
     inbox: Receiver<Task>,
 ) -> io::Result<()> {
     let (mut writer, mut marked, mut published_side) = (None, None, next.side);
-    for task in inbox {
-        match task {
-            Task::StartAfresh => {
+    loop {
+        let patience =
+            if marked.is_some() { interval.saturating_sub(since.elapsed()) } else { Duration::MAX };
+        match inbox.recv_timeout(patience) {
+            Err(RecvTimeoutError::Disconnected) => break,
+            Err(RecvTimeoutError::Timeout) => {}
+            Ok(Task::StartAfresh) => {
                 (next.side, next.length, writer, marked) = (!published_side, 0, None, None)
             }
-            Task::Append(block) => {
+            Ok(Task::Append(block)) => {
                 let file = writer.take().map_or_else(|| files.writer(&next), Ok)?;
                 next.length += frame::write(writer.insert(file), &block)?;
             }
-            Task::Mark(progress) => {
+            Ok(Task::Mark(progress)) => {
                 if let Progress::Result(_) = progress {
                     (next.length, writer) = (0, None);
                 }

@@ -70,7 +70,9 @@ impl Memory {
 impl Watch {
     pub fn start(limits: &Limits) -> Self {
         let (started, mut system) = (Instant::now(), System::new().ok());
-        let free = Memory::measure(&mut system).free;
+        let Memory { used, free } = Memory::measure(&mut system);
+        // The allocator may have kept this from a worker's earlier jobs.
+        let inherited = used.saturating_sub(OVERHEAD);
         let limit = limits.memory.unwrap_or(u64::MAX).min(free / 10 * 9);
         let budget = Budget::new(limit - (OVERHEAD + limit / 64).min(limit / 2));
         let timeout = limits.timeout.unwrap_or(Duration::MAX);
@@ -90,7 +92,7 @@ impl Watch {
                 let (mut shared, now) = (watcher.lock(), Memory::measure(&mut system));
                 shared.peak_bytes = shared.peak_bytes.max(now.used);
                 // Engines keep to the budget. This catches what they do not count, and other programs.
-                if now.used > limit || now.free < free / 32 {
+                if now.used > limit + inherited || now.free < free / 32 {
                     watcher.budget.stop(Cause::Memory);
                 }
                 if watcher.elapsed() >= shared.deadline {
@@ -123,8 +125,12 @@ impl Watch {
 
     /// Starts afresh on a search that has so much time.
     pub fn begin_with(&self, time: Duration) {
-        self.lock().deadline = self.elapsed().saturating_add(time);
+        let mut shared = self.lock();
+        shared.deadline = self.elapsed().saturating_add(time);
         self.budget.resume();
+        if shared.interrupted {
+            self.budget.stop(Cause::Interrupt);
+        }
     }
 
     /// For the current search.
@@ -141,12 +147,19 @@ impl Watch {
     pub fn catch_interrupts(&self) {
         let watch = self.clone();
         // Without a handler Ctrl-C still ends the program, and never with `holds`.
-        _ = ctrlc::set_handler(move || {
-            match std::mem::replace(&mut watch.lock().interrupted, true) {
-                false => watch.budget.stop(Cause::Interrupt),
-                true => std::process::exit(Exit::Unknown as i32),
-            }
-        });
+        _ = ctrlc::set_handler(move || watch.interrupt());
+    }
+
+    /// Ends the searches in good order, or if that has been asked for already, the program.
+    pub fn interrupt(&self) {
+        match std::mem::replace(&mut self.lock().interrupted, true) {
+            false => self.budget.stop(Cause::Interrupt),
+            true => std::process::exit(Exit::Unknown as i32),
+        }
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        self.lock().interrupted
     }
 
     /// Shows progress for as long as `work` runs.

@@ -37,7 +37,7 @@ pub struct Faulty {
 #[derive(Default)]
 pub struct Saving {
     /// Whether the leader keeps one.
-    is_on: bool,
+    pub is_on: bool,
     pub is_due: bool,
     /// How many levels are in it, under their present numbers.
     levels: usize,
@@ -81,7 +81,7 @@ impl<M: Model, O: Observer> Bfs<'_, M, O> {
     /// Nothing is left unsettled.
     pub fn save(&mut self, made: Result<(), Cause>, faults: &[Faulty]) -> Result<(), Cause> {
         let is_wanted = match made {
-            Ok(()) => self.saving.is_due && self.frontier() > 0,
+            Ok(()) => self.saving.is_due,
             Err(cause) => {
                 self.saving.is_on && matches!(cause, Cause::Time | Cause::Memory | Cause::Interrupt)
             }
@@ -188,8 +188,7 @@ impl<M: Model, O: Observer> Bfs<'_, M, O> {
             .zip(nodes)
             .for_each(|(it, node)| it.node = node);
         let (worker, mut buffer) = (&mut self.workers[0], Vec::new());
-        worker.transitions =
-            if team.owners().next() == Some(team.rank().into()) { transitions } else { 0 };
+        worker.transitions = if team.leads() { transitions } else { 0 };
         for id in
             (0..levels - 1).flat_map(|it| self.levels.ids(it)).take_while(|_| self.edges.is_some())
         {

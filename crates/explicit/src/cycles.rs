@@ -1,9 +1,4 @@
-//! Fair, accepting cycles in a graph that a team holds.
-//!
-//! A depth-first search cannot be shared out, so a team solves equations instead: it drops the states
-//! that cannot reach each thing that a cycle must do, and those with no way on, until none is dropped
-//! (Emerson and Lei, 1986; as OWCTY, Černá and Pelánek, 2003). The passes are few unless there is a
-//! long chain of unfair cycles.
+//! Fair, accepting cycles: by their components on one machine, and by their survivors in a team.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -12,10 +7,11 @@ use rayon::prelude::*;
 
 use crate::components::{Acceptance, Components, Debt};
 use crate::edges::{Edges, Inward, all_ids};
-use crate::equations::{Equation, Predecessors, Set, solve};
-use crate::flood::{Fact, Flood};
+use crate::equations::{Predecessors, Set};
+use crate::flood::{Along, Flood, batches};
 use crate::levels::Levels;
 use crate::store::{Id, Store};
+use crate::survivors;
 use crate::team::{Node, Team};
 
 pub struct Cycles<'a> {
@@ -34,7 +30,7 @@ pub struct Entry {
 }
 
 impl Cycles<'_> {
-    fn set(&self, has: impl Fn(Id) -> bool + Sync + Send) -> Result<Set, Cause> {
+    pub fn set(&self, has: impl Fn(Id) -> bool + Sync + Send) -> Result<Set, Cause> {
         Set::new(self.store.id_limit(), self.budget, has)
     }
 
@@ -46,15 +42,11 @@ impl Cycles<'_> {
     pub fn reaching(&self) -> Result<Set, Cause> {
         let predecessors =
             Predecessors::new(self.edges, self.store.id_limit(), self.team, self.budget)?;
-        if !self.team.is_alone() {
-            return self.emerson_lei(&predecessors);
-        }
-        let components = self.components()?;
-        self.reach_within(
-            &self.set(|_| true)?,
-            &self.set(|id| components.numbers[id as usize] != 0)?,
-            &predecessors,
-        )
+        let goal = match self.team.is_alone() {
+            true => self.components().and_then(|it| self.set(|id| it.numbers[id as usize] != 0))?,
+            false => survivors::find(self, &predecessors)?,
+        };
+        self.reach_within(&self.set(|_| true)?, &goal, &predecessors)
     }
 
     /// An accepting component near the start, and its state that is nearest. States that have not been
@@ -74,7 +66,7 @@ impl Cycles<'_> {
         }
         let predecessors =
             Predecessors::new(self.edges, self.store.id_limit(), self.team, self.budget)?;
-        let mut live = self.emerson_lei(&predecessors)?;
+        let mut live = survivors::find(self, &predecessors)?;
         let Some(mut pivot) = self.first(levels, forwards(), |id| live.has(id))? else {
             return Ok(None);
         };
@@ -120,43 +112,9 @@ impl Cycles<'_> {
         }))
     }
 
-    fn emerson_lei(&self, predecessors: &Predecessors) -> Result<Set, Cause> {
-        let mut live = self.set(|id| !self.edges.from(id).is_empty())?;
-        let mut size = u64::MAX;
-        loop {
-            let doomed = [
-                Equation::Any(vec![1, 2]),
-                Equation::Known(&live, false),
-                Equation::InEverySuccessor(0),
-            ];
-            let doomed = solve(&doomed, self.edges, predecessors, self.team, self.budget)?;
-            live = self.set(|id| !doomed.holds(0, id))?;
-            drop(doomed);
-            let left = self
-                .team
-                .share(live.members.iter().filter(|&&it| it).count() as u64)?
-                .into_iter()
-                .sum();
-            if left == 0 || left == std::mem::replace(&mut size, left) {
-                return Ok(live);
-            }
-            // This gets out of date within the pass, which only puts some drops off until the next.
-            let before = self.set(|id| live.has(id))?;
-            let inward = Inward::new(self.edges, &before, self.team, self.budget)?;
-            let unpaid =
-                self.fold(|id| self.debt_after(id, &inward).filter(|_| live.has(id)), Debt::union)?;
-            for item in unpaid.unwrap_or(Debt::NONE).items() {
-                let payers = self.set(|id| {
-                    self.debt_after(id, &inward).is_some_and(|it| it.intersection(item).is_paid())
-                })?;
-                live = self.reach_within(&live, &payers, predecessors)?;
-            }
-        }
-    }
-
     /// What a cycle would still owe after this state and all its `inward` edges. `None` if no accepting
     /// cycle can use any of those.
-    fn debt_after(&self, id: Id, inward: &Inward) -> Option<Debt> {
+    pub fn debt_after(&self, id: Id, inward: &Inward) -> Option<Debt> {
         let labels =
             self.edges.from(id).filter(|&it| inward.has(it)).map(|it| self.edges.label(it));
         let mut labels = labels.filter(|it| it.class != 0).peekable();
@@ -167,7 +125,7 @@ impl Cycles<'_> {
     }
 
     /// Combines the debts of all the states that have one.
-    fn fold(
+    pub fn fold(
         &self,
         debt: impl Fn(Id) -> Option<Debt> + Sync + Send,
         combine: fn(Debt, Debt) -> Debt,
@@ -212,31 +170,14 @@ impl Cycles<'_> {
     ) -> Result<Set, Cause> {
         let (limit, lease) = (self.store.id_limit(), self.budget.lease());
         lease.extend(limit)?;
-        let closure = Closure { inside, reached: bytemuck::zeroed_vec(limit), neighbours };
-        let seeds = (0..limit as Id).step_by(1 << 16).rev().map(|start| {
-            let ids = (start..start.saturating_add(1 << 16).min(limit as Id)).rev();
-            ids.filter(|&id| is_seed(id) && closure.hear((0, id))).map(|id| (0, id)).collect()
-        });
-        closure.run(seeds, self.team, self.budget)?;
-        self.set(|id| closure.reached[id as usize].load(Relaxed))
-    }
-}
-
-struct Closure<'a, N> {
-    inside: &'a Set,
-    reached: Vec<AtomicBool>,
-    neighbours: N,
-}
-
-impl<I: Iterator<Item = Node>, N: Fn(Id) -> I + Sync> Flood for Closure<'_, N> {
-    #[inline]
-    fn spread(&self, (_, id): Fact, mut tell: impl FnMut(u32, Node)) {
-        (self.neighbours)(id).for_each(|node| tell(0, node));
-    }
-
-    #[inline]
-    fn hear(&self, (_, id): Fact) -> bool {
-        let reached = &self.reached[id as usize];
-        self.inside.has(id) && !reached.load(Relaxed) && !reached.swap(true, Relaxed)
+        let reached: Vec<AtomicBool> = bytemuck::zeroed_vec(limit);
+        let is_new = |(), id: Id| {
+            inside.has(id)
+                && !reached[id as usize].load(Relaxed)
+                && !reached[id as usize].swap(true, Relaxed)
+        };
+        let seeds = batches(limit, |id| (is_seed(id) && is_new((), id)).then_some(()));
+        Along::new(neighbours, is_new).run(seeds, self.team, self.budget)?;
+        self.set(|id| reached[id as usize].load(Relaxed))
     }
 }

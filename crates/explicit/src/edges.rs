@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use crate::equations::Set;
 use crate::store::{Id, Pages};
-use crate::team::{Node, Team};
+use crate::team::{Message, Node, Team};
 
 /// The bits of an index entry that count a state's edges. The others say where they start.
 const DEGREE_BITS: u32 = 24;
@@ -192,15 +192,30 @@ impl<'a> Inward<'a> {
         if team.is_alone() {
             return Ok(Self::Direct(edges, set));
         }
+        Self::ask(edges, set.members.len(), team, budget, |_| Some(()), |(), id| set.has(id))
+    }
+
+    /// The edges whose target gives a true `answer` to their source's `question`, if that has one.
+    pub fn ask<Q: Message + Copy>(
+        edges: &Edges,
+        limit: usize,
+        team: &Team,
+        budget: &Budget,
+        question: impl Fn(Id) -> Option<Q>,
+        answer: impl Fn(Q, Id) -> bool,
+    ) -> Result<Self, Cause> {
         let lease = budget.lease();
         let mut answers = lease.filled(false, edges.used.load(Relaxed))?;
-        for ids in rounds(set.members.len(), team)? {
+        for ids in rounds(limit, team)? {
             budget.check()?;
-            let asked = ids.flat_map(|id| edges.from(id));
-            let questions = asked.clone().map(|edge| edges.node(edge)).map(|it| (it.owner, it.id));
+            let asked = ids
+                .filter_map(|id| Some((id, question(id)?)))
+                .flat_map(|(id, it)| edges.from(id).map(move |edge| (edge, it)));
+            let questions =
+                asked.clone().map(|(edge, it)| (edges.node(edge).owner, (it, edges.target(edge))));
             asked
-                .zip(team.enquire(questions, |id| set.has(id))?)
-                .for_each(|(edge, it)| answers[edge] = it);
+                .zip(team.enquire(questions, |(it, id)| answer(it, id))?)
+                .for_each(|((edge, _), it)| answers[edge] = it);
         }
         Ok(Self::Asked(answers, lease))
     }

@@ -9,7 +9,7 @@ use everyrun_core::{Budget, Cause, Lease};
 use rayon::prelude::*;
 
 use crate::edges::{Edges, all_ids};
-use crate::flood::{Fact, Flood};
+use crate::flood::{Fact, Flood, batches};
 use crate::store::Id;
 use crate::team::{Node, Team};
 
@@ -112,8 +112,10 @@ struct Solver<'a> {
 }
 
 impl Flood for Solver<'_> {
+    type Tag = u32;
+
     #[inline]
-    fn spread(&self, (equation, id): Fact, mut tell: impl FnMut(u32, Node)) {
+    fn spread(&self, (equation, id): Fact<u32>, mut tell: impl FnMut(u32, Node)) {
         for &(user, earlier) in &self.users[equation as usize] {
             match earlier {
                 true => self.predecessors.of(id).for_each(|node| tell(user, node)),
@@ -123,7 +125,7 @@ impl Flood for Solver<'_> {
     }
 
     #[inline]
-    fn hear(&self, (equation, id): Fact) -> bool {
+    fn hear(&self, (equation, id): Fact<u32>) -> bool {
         let count = &self.counts[equation as usize][id as usize];
         count.load(Relaxed) > 0 && count.fetch_sub(1, Relaxed) == 1
     }
@@ -166,12 +168,8 @@ pub fn solve(
             None
         }
     };
-    // Edges mostly lead to later ids, so going backwards finds most counts already at zero.
     let seeds = equations.iter().enumerate().filter_map(known).flat_map(|(index, set, value)| {
-        (0..limit).step_by(1 << 18).rev().map(move |start| {
-            let ids = start as Id..limit.min(start + (1 << 18)) as Id;
-            ids.rev().filter(|&id| set.has(id) == value).map(|id| (index, id)).collect()
-        })
+        batches(limit, move |id| (set.has(id) == value).then_some(index))
     });
     let solver = Solver { users, counts, predecessors, here: team.node(0) };
     solver.run(seeds, team, budget)?;

@@ -22,6 +22,7 @@ mod probe;
 mod product;
 mod search;
 mod store;
+mod survivors;
 mod team;
 mod temporal;
 mod walk;

@@ -39,6 +39,8 @@ pub struct Judgement {
     pub holds: Result<bool, Cause>,
     /// The run that shows this, or a run-time error if the cause is [`Cause::Stopped`].
     pub finding: Option<Finding>,
+    /// Why that run was not found, if there should be one.
+    pub unshown: Option<Cause>,
     /// How much was searched.
     pub stats: Stats,
     /// As [`Search::shares`].
@@ -56,6 +58,7 @@ impl Judgement {
         Self {
             holds: Err(cause),
             finding: None,
+            unshown: None,
             stats: Stats::default(),
             shares: Vec::new(),
             coverage: None,
@@ -151,6 +154,7 @@ impl Plan {
             finding: finding
                 .filter(|_| means.team.leads())
                 .map(|it| Finding { path: product::project(&it.path), ..it }),
+            unshown: None,
             stats: search.stats,
             shares: search.shares,
             coverage: search.coverage,

@@ -84,7 +84,10 @@ impl Answer {
                 search.cut.is_none()
                     || search.cut == Some(Cause::Stopped) && search.findings().next().is_some()
             }
-            Self::Formula(judgement) => judgement.holds.is_ok() || judgement.finding.is_some(),
+            Self::Formula(judgement) => {
+                judgement.holds.is_ok() && judgement.unshown.is_none()
+                    || judgement.finding.is_some()
+            }
         }
     }
 }

@@ -74,9 +74,18 @@ impl Checker<'_> {
         if !errors.is_empty() {
             self.errors = errors;
         } else if let Some(cause) = cut.filter(|_| chosen.is_empty()) {
-            let message =
-                format!("not every state was searched for run-time errors ({})", cause.name());
-            self.outcome.warnings.push(Diagnostic::new(message));
+            // A model may simply be too large for this. A search that is to be run again is not over.
+            if matches!(cause, Cause::Worker | Cause::Interrupt) || self.args.checkpoint.is_some() {
+                self.outcome.properties.push(unknown(
+                    FaultKind::RuntimeError.property().to_owned(),
+                    cause,
+                    None,
+                ));
+            } else {
+                let message =
+                    format!("not every state was searched for run-time errors ({})", cause.name());
+                self.outcome.warnings.push(Diagnostic::new(message));
+            }
         }
         if cut.is_none() && !chosen.is_empty() {
             self.outcome.unreached = self.promela.unreached(&search.notes);

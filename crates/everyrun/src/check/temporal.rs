@@ -81,7 +81,7 @@ impl Checker<'_> {
         }
         let (mut model, mut judgement) =
             self.judge(path, plan, self.reduction(), effort, self.searcher.storage());
-        let Judgement { holds, stats, coverage, complete, .. } = judgement;
+        let Judgement { holds, unshown, stats, coverage, complete, .. } = judgement;
         if holds == Err(Cause::Bound) {
             return false;
         }
@@ -103,7 +103,10 @@ impl Checker<'_> {
             Ok(false) => {
                 let mut violated = Property::violated(name, Vec::from_iter(witness));
                 if violated.witnesses.is_empty() {
-                    violated.reason = format!("{} fails: there is no such run", quoted(property));
+                    let why = unshown.map_or("there is no such run".to_owned(), |it| {
+                        format!("the search for a run that shows it was cut short ({})", it.name())
+                    });
+                    violated.reason = format!("{} fails: {why}", quoted(property));
                 }
                 violated
             }

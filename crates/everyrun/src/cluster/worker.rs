@@ -2,6 +2,7 @@
 
 use std::io::{self, BufRead};
 use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use everyrun_cluster::{Cluster, Key, Listener};
 use everyrun_core::{Cause, Diagnostic, Peers};
@@ -15,6 +16,12 @@ use crate::{Exit, Result, check, output};
 
 /// What a worker prints before its address, once it can be reached.
 pub const GREETING: &str = "listening on ";
+
+/// The watch of the job in hand, if there is one.
+fn current() -> MutexGuard<'static, Option<Watch>> {
+    static CURRENT: Mutex<Option<Watch>> = Mutex::new(None);
+    CURRENT.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 #[derive(clap::Args)]
 pub struct WorkerArgs {
@@ -30,6 +37,15 @@ pub struct WorkerArgs {
 }
 
 pub fn worker(args: &WorkerArgs, limits: &Limits) -> Result<Exit> {
+    if limits.timeout.is_some() {
+        return Err(Diagnostic::new("a worker has no --timeout")
+            .with_help("give it to `everyrun check`")
+            .into());
+    }
+    // A scheduler stops all processes at once, and the command needs its workers to save a checkpoint.
+    _ = ctrlc::set_handler(|| {
+        current().as_ref().map_or_else(|| std::process::exit(0), Watch::interrupt)
+    });
     let key = args.key.as_deref().map_or_else(attach, Key::load)?;
     let listener = Listener::bind(&args.listen, key)?;
     output::print_raw(&format!("{GREETING}{}\n", listener.address()))?;
@@ -38,7 +54,13 @@ pub fn worker(args: &WorkerArgs, limits: &Limits) -> Result<Exit> {
             output::notify(&format!("{}\n", line.escape_debug()));
         }
     };
-    listener.serve(|cluster| _ = serve(cluster, limits), log)
+    let job = |cluster: &Cluster| {
+        serve(cluster, limits);
+        if current().take().is_some_and(|it| it.is_interrupted()) {
+            std::process::exit(0);
+        }
+    };
+    listener.serve(job, log)
 }
 
 fn attach() -> Result<Key, Diagnostic> {
@@ -63,7 +85,7 @@ fn serve(cluster: &Cluster, own: &Limits) -> Option<()> {
     };
     crate::pool(&limits).ok()?.install(|| {
         let watch = Watch::start(&limits);
-        let budget = watch.budget.clone();
+        let budget = current().insert(watch.clone()).budget.clone();
         cluster.on_loss(move || budget.stop(Cause::Worker));
         let (team, promela) = (
             Team::form(cluster, watch.budget.memory().max(1)),

@@ -196,6 +196,23 @@ fn a_frozen_worker_is_named_and_the_rest_go_on() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_search_that_is_stopped_through_a_worker_is_saved_and_proves_nothing() {
+    let folder = Folder::with_model(ENDLESS);
+    folder.run("keygen key");
+    let (mut worker, address) = Process::worker(&folder, "key");
+    // The formula holds at once, and the search for run-time errors never ends.
+    let line = format!(
+        "check model.pml -f 'a == 0' --no-reduce --workers {address} --key key --checkpoint saved --checkpoint-every 0 --json"
+    );
+    let mut command = Process::start(&folder, &line);
+    await_change(&folder, "saved/safety-1.manifest", None, &mut command);
+    worker.signal("TERM");
+    assert_eq!(verdicts(&command.document().unwrap()), "f0 holds, runtime-errors interrupt");
+    assert!(worker.0.wait().unwrap().success());
+}
+
+#[test]
 fn a_checkpoint_that_does_not_fit_is_refused_and_left_intact() {
     let folder = Folder::with_model(ENDLESS);
     folder.json("check model.pml --count --checkpoint saved --memory 24M", 3);

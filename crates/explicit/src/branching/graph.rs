@@ -124,6 +124,8 @@ impl Graph {
                 };
                 return Err(Judgement { finding: Some(finding), ..unknown(Cause::Stopped) });
             }
+            // The whole graph is saved, since solving on it may yet be cut short.
+            bfs.saving.is_due |= bfs.saving.is_on && bfs.frontier() == 0;
             bfs.save(agreed, &[]).map_err(unknown)?;
             if bfs.frontier() == 0 {
                 let _leases = bfs.observers().filter_map(|reader| reader.lease.take()).collect();

@@ -32,16 +32,18 @@ pub fn check<M: Model>(model: &M, terms: &Terms, means: Means) -> Judgement {
             graph.initial.iter().map(|&id| (solver.set(terms.root).has(id), team.node(id)));
         Ok((team.share(starts.min())?.into_iter().flatten().min().ok_or(Cause::NoRun)?, solver))
     });
-    let (holds, finding) = match team.settle(solved) {
-        // The verdict stands though the run that shows it may be too much.
+    // The verdict stands though the run that shows it may be too much.
+    let (holds, shown) = match team.settle(solved) {
         Ok(((holds, start), solver)) => {
-            (Ok(holds), team.settle(witness::find(&solver, start, holds)).ok().flatten())
+            (Ok(holds), team.settle(witness::find(&solver, start, holds)))
         }
-        Err(cause) => (Err(cause), None),
+        Err(cause) => (Err(cause), Ok(None)),
     };
+    let (unshown, finding) = (shown.as_ref().err().copied(), shown.ok().flatten());
     Judgement {
         holds,
         finding,
+        unshown,
         stats: graph.stats,
         shares: graph.shares.clone(),
         coverage: None,

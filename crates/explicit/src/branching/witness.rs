@@ -94,9 +94,14 @@ impl Play<'_> {
         means.team.any(false)?;
         let search =
             accepted_run(&model, automaton, Scope::default(), means, Some(Partition::Addressed));
-        let Path { states, cycle } = means.team.ask(0, || {
-            search.findings().next().map(|it| product::project(&it.path)).unwrap_or_default()
-        })?;
+        let run = || {
+            search
+                .findings()
+                .next()
+                .map(|it| product::project(&it.path))
+                .ok_or(search.cut.unwrap_or(Cause::Stopped))
+        };
+        let Path { states, cycle } = means.team.ask(0, run)??;
         self.states.extend(states.iter().skip(1).map(Relabelled::node));
         self.cycle = cycle;
         Ok(())

@@ -4,7 +4,9 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, Sender, channel};
 
-use everyrun_core::{Budget, Cause, FaultKind, Journal, Lost, Peers};
+use everyrun_core::{
+    Budget, Cause, Fault, FaultKind, Journal, Label, Lost, Model, Peers, Successors,
+};
 use everyrun_explicit::{Extent, Goal, Means, Partitioning, Plan, Scope, Search, Team};
 use everyrun_promela_gen::{Logic, formula};
 
@@ -271,4 +273,35 @@ fn the_leaders_probes_find_a_deep_fault() {
     let goal = Goal::faults(&FaultKind::SAFETY, Extent::First);
     let found = Setup::new(1).run(|means| Search::run(&Counters { goal: 500 }, &goal, means));
     assert_eq!(found.findings().next().unwrap().path.states.iter().last().unwrap()[4], 500);
+}
+
+#[test]
+fn a_chain_of_unfair_cycles_takes_few_passes() {
+    // Process 0 may idle at each link, and process 1 can always take the next.
+    struct Chain;
+    impl Model for Chain {
+        type Scratch = ();
+
+        fn scratch(&self, _: &Budget) {}
+
+        fn initial(&self, (): &mut (), out: &mut Successors) {
+            out.states.push(&[2, 0]);
+        }
+
+        fn expand(&self, state: &[u64], (): &mut (), out: &mut Successors) {
+            for actor in [0, 1] {
+                out.states.push(&[2, 400.min(state[1] + u64::from(actor))]);
+                out.labels.push(Label { actor, ..Label::IDLE });
+            }
+        }
+
+        fn letter(&self, state: &[u64], (): &mut ()) -> Result<u64, Fault> {
+            Ok((state[1] == 400).into())
+        }
+    }
+    let plan = Plan::new(&parsed("eventually p0"), true).unwrap();
+    // A pass for each link would take 400 times as many exchanges as the chain is long.
+    let judgement = Setup { life: 20_000, ..Setup::new(1) }
+        .run(|means| plan.check(&Chain, Scope::default(), means));
+    assert_eq!(judgement.holds, Ok(true));
 }
