@@ -11,7 +11,6 @@ use std::sync::mpsc::{Receiver, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use memmap2::MmapMut;
 use timely::communication::allocator::ProcessBuilder;
 use timely::communication::allocator::zero_copy::initialize::{
     CommsGuard, initialize_networking_from_sockets,
@@ -25,7 +24,7 @@ use crate::link::Link;
 use crate::rounds::{Parcels, Rounds};
 use crate::watch::{Notice, Watch};
 use crate::wire::Wire;
-use crate::{panics, piece};
+use crate::{buffers, panics};
 
 /// News for the courier. The sender must also unpark its thread.
 pub(crate) enum Event {
@@ -108,14 +107,7 @@ impl Courier {
             })
         };
         let links = (0..).zip(wires).map(|(peer, wire)| Some(link(peer, wire?))).collect();
-        let mut hooks = Hooks::default();
-        // Otherwise each connection keeps all the buffers that its largest round needed.
-        hooks.refill.limit = Some(0);
-        // Timely asks for 1 MiB at a time, and uses what it gets. Two frames is all that it needs, as
-        // their size is bounded. The allocator would keep dropped buffers, so they are mapped.
-        hooks.refill.logic = Arc::new(|_| {
-            Box::new(MmapMut::map_anon(4 * piece::MAX_BYTES).expect("no memory for a buffer"))
-        });
+        let hooks = Hooks { refill: buffers::supply(), ..Hooks::default() };
         let local = ProcessBuilder::new_typed_vector(1, hooks.refill.clone(), None);
         let (mut builders, threads) =
             initialize_networking_from_sockets(local, links, self.rank, 1, hooks)?;

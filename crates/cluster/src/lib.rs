@@ -21,6 +21,7 @@
 //! ```
 
 mod address;
+mod buffers;
 mod cluster;
 mod courier;
 mod key;
