@@ -16,7 +16,7 @@ pub use self::order::obey;
 use self::searcher::Searcher;
 pub use self::temporal::failure;
 use crate::args::{Check, Limits, Selection};
-use crate::cluster::Crew;
+use crate::cluster::{Crew, Work};
 use crate::watch::Watch;
 use crate::{Exit, Result, output, witnesses};
 
@@ -62,7 +62,8 @@ pub fn check(args: &Check, limits: &Limits, json: bool, watch: &Watch) -> Result
 
     let (evidence, checkpoint) =
         (Evidence::new(args)?, searcher::checkpoint(args, &promela, &chosen)?);
-    let (crew, absent) = Crew::gather(&args.cluster, limits, promela.source(), watch)?;
+    let (crew, absent) =
+        Crew::gather(&args.cluster, limits, Work::Promela(promela.source()), watch)?;
     let team = crew.as_ref().map(Crew::team);
     let searcher = Searcher {
         args,

@@ -48,10 +48,16 @@ pub fn keygen(args: &KeygenArgs) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
+/// What a job is about.
+#[derive(Serialize, Deserialize)]
+pub enum Work {
+    Promela(Source),
+}
+
 /// What a worker is told first.
 #[derive(Serialize, Deserialize)]
 struct Job {
-    source: Source,
+    work: Work,
     threads: Option<u16>,
     memory: Option<u64>,
 }
@@ -68,10 +74,10 @@ impl Crew {
     pub fn gather(
         args: &Args,
         limits: &Limits,
-        source: Source,
+        work: Work,
         watch: &Watch,
     ) -> Result<(Option<Self>, Vec<Diagnostic>), Diagnostic> {
-        let mut job = Job { source, threads: limits.threads, memory: limits.memory };
+        let mut job = Job { work, threads: limits.threads, memory: limits.memory };
         let (key, local) = match (&args.key, args.local_workers) {
             (Some(path), _) => (Key::load(Path::new(path))?, None),
             (None, Some(count)) => {
@@ -102,9 +108,13 @@ impl Crew {
         Ok((Some(Self { cluster, _local: local }), absent.into_iter().map(warning).collect()))
     }
 
+    pub fn peers(&self) -> &dyn Peers {
+        &self.cluster
+    }
+
     /// The command owns no states.
     pub fn team(&self) -> Team<'_> {
-        Team::form(&self.cluster, 0)
+        Team::form(self.peers(), 0)
     }
 
     /// With nothing counted yet.

@@ -9,7 +9,7 @@ use everyrun_core::{Cause, Diagnostic, Peers};
 use everyrun_explicit::Team;
 use everyrun_promela::Promela;
 
-use super::Job;
+use super::{Job, Work};
 use crate::args::Limits;
 use crate::watch::Watch;
 use crate::{Exit, Result, check, output};
@@ -87,11 +87,15 @@ fn serve(cluster: &Cluster, own: &Limits) -> Option<()> {
         let watch = Watch::start(&limits);
         let budget = current().insert(watch.clone()).budget.clone();
         cluster.on_loss(move || budget.stop(Cause::Worker));
-        let (team, promela) = (
-            Team::form(cluster, watch.budget.memory().max(1)),
-            Promela::from_source(job.source).ok()?,
-        );
-        check::obey(&promela, &team, &watch, &|| cluster.sent_bytes()).ok()
+        match job.work {
+            Work::Promela(source) => {
+                let team = Team::form(cluster, watch.budget.memory().max(1));
+                check::obey(&Promela::from_source(source).ok()?, &team, &watch, &|| {
+                    cluster.sent_bytes()
+                })
+                .ok()
+            }
+        }
     })
 }
 

@@ -1,0 +1,1 @@
+//! AIGER and BTOR2 designs, their signals and their witnesses.

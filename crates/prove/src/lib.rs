@@ -1,0 +1,1 @@
+//! Bounded model checking, k-induction and IC3.

@@ -1,0 +1,1 @@
+//! Parallel SAT solving by guiding paths and lemma exchange.
