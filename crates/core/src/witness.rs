@@ -35,6 +35,8 @@ pub enum WitnessKind {
     Ordering,
     /// The last event of each process at a moment that some such order has.
     Cut,
+    /// The frames of a circuit, which are numbered from 0.
+    Frames,
 }
 
 impl Witness {
