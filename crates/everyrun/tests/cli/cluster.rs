@@ -14,15 +14,15 @@ const WHEELS: &str =
 const ENDLESS: &str = "int a, b, c; active proctype P() { do :: a++ :: b++ :: c++ od }";
 
 /// A process that does not outlive its test.
-struct Process(Child);
+pub struct Process(Child);
 
 impl Process {
-    fn start(folder: &Folder, line: &str) -> Self {
+    pub fn start(folder: &Folder, line: &str) -> Self {
         Self(folder.command(line).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap())
     }
 
     /// With its address.
-    fn worker(folder: &Folder, key: &str) -> (Self, String) {
+    pub fn worker(folder: &Folder, key: &str) -> (Self, String) {
         let mut worker =
             Self::start(folder, &format!("worker --listen 127.0.0.1:0 --threads 1 --key {key}"));
         let line =
@@ -30,12 +30,12 @@ impl Process {
         (worker, line.strip_prefix("listening on ").unwrap().to_owned())
     }
 
-    fn signal(&self, name: &str) {
+    pub fn signal(&self, name: &str) {
         Command::new("sh").arg("-c").arg(format!("kill -{name} {}", self.0.id())).status().unwrap();
     }
 
     /// `None` if it was ended before it printed one.
-    fn document(mut self) -> Option<Value> {
+    pub fn document(mut self) -> Option<Value> {
         serde_json::from_reader(self.0.stdout.take().unwrap()).ok()
     }
 }
@@ -52,7 +52,7 @@ fn counts(document: &Value) -> [u64; 3] {
 }
 
 /// Waits until a file is there and differs from `before`.
-fn await_change(folder: &Folder, name: &str, before: Option<Vec<u8>>, command: &mut Process) {
+pub fn await_change(folder: &Folder, name: &str, before: Option<Vec<u8>>, command: &mut Process) {
     while std::fs::read(folder.path(name)).ok() == before && command.0.try_wait().unwrap().is_none()
     {
         std::thread::sleep(Duration::from_millis(1));
