@@ -163,7 +163,9 @@ impl Aig {
         if then == otherwise {
             return then;
         } else if then == Lit::TRUE || otherwise == Lit::TRUE {
-            return !self.ite(condition, !then, !otherwise);
+            let [then, otherwise] =
+                [(condition, then), (!condition, otherwise)].map(|it| self.and(it.0, !it.1));
+            return self.and(!then, !otherwise);
         }
         let (then, otherwise) = (self.and(condition, then), self.and(!condition, otherwise));
         self.or(then, otherwise)

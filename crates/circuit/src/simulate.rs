@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Circuit, Lit};
+use crate::{Aig, Circuit, Lit};
 
 /// A run, by the choices that make it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,6 +28,21 @@ pub(crate) fn word(value: bool) -> u64 {
     u64::from(value).wrapping_neg()
 }
 
+impl Lit {
+    /// Its values, given those of each node.
+    #[inline]
+    pub fn word(self, words: &[u64]) -> u64 {
+        words[self.node()] ^ word(self.is_negated())
+    }
+}
+
+impl Aig {
+    /// Sets the word of each gate, from those of the leaves.
+    pub fn evaluate(&self, words: &mut [u64]) {
+        self.gates().for_each(|(node, [a, b])| words[node] = a.word(words) & b.word(words));
+    }
+}
+
 impl<'a> Simulator<'a> {
     /// Before the first frame, with a word for each latch.
     pub fn new(circuit: &'a Circuit, state: Vec<u64>) -> Self {
@@ -47,9 +62,7 @@ impl<'a> Simulator<'a> {
         for (leaf, value) in circuit.inputs.iter().zip(inputs).chain(latches) {
             self.values[leaf.node()] = value;
         }
-        for (node, [a, b]) in circuit.aig.gates() {
-            self.values[node] = self.word(a) & self.word(b);
-        }
+        circuit.aig.evaluate(&mut self.values);
         for (index, latch) in circuit.latches.iter().enumerate() {
             self.state[index] = self.word(latch.next);
         }
@@ -63,7 +76,7 @@ impl<'a> Simulator<'a> {
     /// The values of `lit` in the current frame.
     #[inline]
     pub fn word(&self, lit: Lit) -> u64 {
-        self.values[lit.node()] ^ word(lit.is_negated())
+        lit.word(&self.values)
     }
 
     /// Its value in the first of the runs.
@@ -75,6 +88,11 @@ impl<'a> Simulator<'a> {
     /// The values that the latches will have in the next frame.
     pub fn next_state(&self) -> &[u64] {
         &self.state
+    }
+
+    /// The same, to change them.
+    pub fn next_state_mut(&mut self) -> &mut [u64] {
+        &mut self.state
     }
 }
 

@@ -193,6 +193,19 @@ pub struct Recorded {
     pub summary: Option<Summary>,
 }
 
+/// The size of a circuit, and how far it was unrolled.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct CircuitStats {
+    /// In bits.
+    pub inputs: usize,
+    /// In bits.
+    pub latches: usize,
+    /// Of two inputs each.
+    pub gates: usize,
+    /// The most that any search looked at.
+    pub frames: usize,
+}
+
 /// How much of a stream was read.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Streamed {
@@ -228,6 +241,8 @@ pub struct Outcome {
     pub recorded: Option<Recorded>,
     /// Present if the subject was a stream.
     pub streamed: Option<Streamed>,
+    /// Present if the subject was a circuit.
+    pub circuit: Option<CircuitStats>,
     /// Empty unless it ran on a cluster.
     pub workers: Vec<WorkerStats>,
 }

@@ -30,6 +30,8 @@ pub enum Command {
     Trace(crate::trace::Args),
     /// Does the run that is happening satisfy them?
     Monitor(crate::monitor::Args),
+    /// Is this formula satisfiable?
+    Sat(crate::sat::Args),
     /// Show one run of a model, picked at random or by hand
     Simulate(Simulate),
     /// Show a saved run
@@ -64,6 +66,9 @@ pub struct Model {
     /// Its language [default: by its extension, or else promela]
     #[arg(long)]
     pub format: Option<Format>,
+    /// Take names for an AIGER file from a -map, -vmap or -ywmap of Yosys's write_aiger
+    #[arg(long, value_name = "FILE")]
+    pub map: Vec<PathBuf>,
     /// Define a macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     pub defines: Vec<String>,
@@ -76,6 +81,10 @@ pub struct Model {
 pub enum Format {
     #[value(alias = "pml")]
     Promela,
+    #[value(aliases = ["aig", "aag"])]
+    Aiger,
+    #[value(alias = "btor")]
+    Btor2,
 }
 
 #[derive(Args)]
@@ -84,6 +93,18 @@ pub struct Check {
     pub model: Model,
     #[command(flatten)]
     pub selection: Selection,
+    /// How to search
+    #[arg(long, default_value = "auto")]
+    pub engine: Engine,
+    /// Check frames 0 to K of a circuit; if nothing is proved by then, the verdict is unknown
+    #[arg(long, value_name = "K")]
+    pub bound: Option<usize>,
+    /// Require each bad state of a circuit to be reachable
+    #[arg(long, conflicts_with_all = ["formulas", "spec"])]
+    pub cover: bool,
+    /// Save the proof for a circuit, as a witness circuit in AIGER
+    #[arg(long, value_name = "FILE")]
+    pub certificate: Option<PathBuf>,
     /// Consider only runs in which a process that can always move does
     #[arg(long)]
     pub fair: bool,
@@ -91,7 +112,7 @@ pub struct Check {
     #[arg(long)]
     pub no_reduce: bool,
     /// How to remember states
-    #[arg(long, value_name = "HOW", default_value = "exact")]
+    #[arg(long, value_name = "HOW", default_value = "exact", conflicts_with_all = ["workers", "local_workers"])]
     pub store: Store,
     /// Also write the state graph of a small model, for Graphviz
     #[arg(long, value_name = "FILE")]
@@ -102,10 +123,10 @@ pub struct Check {
     /// Search on after a violation, and list each failing statement once
     #[arg(long)]
     pub keep_going: bool,
-    /// Save the first counterexample, for `everyrun replay`
+    /// Save the first counterexample, for `everyrun replay`; for a circuit, .vcd gives a waveform
     #[arg(long, value_name = "FILE")]
     pub witness: Option<PathBuf>,
-    /// Search on, and save a counterexample for each violating state
+    /// Save a counterexample for each violating state, or for each property of a circuit
     #[arg(long, value_name = "DIR", conflicts_with = "store")]
     pub witness_dir: Option<PathBuf>,
     /// Save progress there, and resume from it if it fits this input
@@ -119,6 +140,21 @@ pub struct Check {
     /// What decides which worker keeps a state
     #[arg(long, value_name = "BY", default_value = "hash", help_heading = "Cluster")]
     pub partition: Partition,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Engine {
+    /// Whatever suits the model; for a circuit, a race of all that follow
+    Auto,
+    /// State by state, for Promela
+    Explicit,
+    /// Bounded model checking, which finds a shortest counterexample
+    Bmc,
+    /// k-induction
+    Kind,
+    /// IC3, also known as property directed reachability
+    #[value(alias = "pdr")]
+    Ic3,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -137,7 +173,7 @@ pub enum Store {
     Bitstate,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Selection {
     /// Check this formula instead of the input's own properties; they are named f0, f1 and so on
     #[arg(short, long = "formula", value_name = "FORMULA", allow_hyphen_values = true)]
@@ -163,13 +199,13 @@ pub struct Simulate {
     /// The same seed gives the same run [default: a new one, which is printed]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
-    /// Stop after this many steps [default: 10000, or 10000000 with --output-only]
+    /// Stop after this many steps [default: 10000, 10000000 with --output-only, 20 for a circuit]
     #[arg(long, value_name = "N")]
     pub steps: Option<usize>,
     /// Ask which step to take wherever there is a choice
     #[arg(short, long)]
     pub interactive: bool,
-    /// Save the run, for `everyrun replay`
+    /// Save the run, for `everyrun replay`; for a circuit, .vcd gives a waveform
     #[arg(long, value_name = "FILE")]
     pub witness: Option<PathBuf>,
     /// Print only what the model prints
@@ -183,6 +219,9 @@ pub struct Replay {
     pub model: Model,
     /// A run that --witness or --witness-dir saved
     pub witness: PathBuf,
+    /// Also write the run of a circuit as a waveform
+    #[arg(long, value_name = "FILE")]
+    pub vcd: Option<PathBuf>,
     /// Print only what the model prints
     #[arg(long, conflicts_with = "json")]
     pub output_only: bool,

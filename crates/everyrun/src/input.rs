@@ -4,7 +4,9 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use clap::ValueEnum;
 use everyrun_core::Diagnostic;
+use everyrun_hardware::{self as hardware, Design};
 use everyrun_promela::{Options, Promela};
 
 use crate::args::{Format, Model};
@@ -28,6 +30,14 @@ pub fn read_all(reader: impl Read, path: &Path, limit: usize) -> Result<Vec<u8>,
             limit >> 20
         ))),
     }
+}
+
+/// What a checkpoint knows its input by. Another input's progress could give a wrong answer, so the hash is a
+/// cryptographic one.
+pub fn fingerprint(parts: impl IntoIterator<Item = Vec<u8>>) -> String {
+    let mut hash = ring::digest::Context::new(&ring::digest::SHA256);
+    parts.into_iter().for_each(|part| hash.update(&part));
+    hash.finish().as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 pub fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
@@ -63,9 +73,8 @@ fn last_extension(path: &Path) -> Option<String> {
 }
 
 impl Model {
-    /// Reads the model. What the command line says overrides the `recorded` options.
+    /// Reads the model as Promela. What the command line says overrides the `recorded` options.
     pub fn load(&self, mut recorded: Options) -> Result<Promela> {
-        let Format::Promela = self.format.unwrap_or(Format::Promela);
         let name = |define: &str| define.split(['=', '(']).next().map(str::to_owned);
         recorded.defines.retain(|old| self.defines.iter().all(|new| name(new) != name(old)));
         let options = Options {
@@ -75,6 +84,38 @@ impl Model {
         };
         let bytes = read(&self.path, everyrun_promela::SOURCE_BYTES)?;
         Promela::load(&self.path, &bytes, &options).map_err(Errors)
+    }
+
+    /// Reads the model with its maps, if it is a circuit.
+    pub fn design(&self) -> Result<Option<Design>> {
+        let by_extension = || Format::from_str(&extension(&self.path)?, true).ok();
+        let format = match self.format.or_else(by_extension).unwrap_or(Format::Promela) {
+            Format::Aiger => hardware::Format::Aiger,
+            Format::Btor2 => hardware::Format::Btor2,
+            Format::Promela if self.map.is_empty() => return Ok(None),
+            Format::Promela => {
+                let message = format!("--map is for circuits, and {} is Promela", self.file());
+                return Err(Diagnostic::new(message)
+                    .with_help("if not, add --format aiger")
+                    .into());
+            }
+        };
+        if !self.defines.is_empty() || !self.include_dirs.is_empty() {
+            let message = "-D and -I are for Promela, and a circuit has no macros";
+            return Err(Diagnostic::new(message).with_help("leave them out").into());
+        }
+        let bytes = read(&self.path, hardware::SOURCE_BYTES)?;
+        let mut design = Design::read(format, &self.file(), &bytes)?;
+        for path in &self.map {
+            let bytes = read(path, hardware::SOURCE_BYTES)?;
+            design.apply_map(&path.display().to_string(), &String::from_utf8_lossy(&bytes))?;
+        }
+        Ok(Some(design))
+    }
+
+    /// The model and its maps.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        std::iter::once(&self.path).chain(&self.map).map(|it| it.as_path())
     }
 
     /// The file as places name it.

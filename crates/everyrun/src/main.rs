@@ -9,6 +9,8 @@ mod locks;
 mod monitor;
 mod output;
 mod play;
+mod play_circuit;
+mod sat;
 mod select;
 mod trace;
 mod watch;
@@ -29,6 +31,9 @@ enum Exit {
     Violated = 1,
     BadInput = 2,
     Unknown = 3,
+    /// These two are the SAT competition's.
+    Satisfiable = 10,
+    Unsatisfiable = 20,
 }
 
 /// Bad usage or bad input.
@@ -71,6 +76,7 @@ fn run(cli: &Cli) -> Result<Exit> {
         Command::Check(args) => watched(&|watch| check::check(args, limits, json, watch)),
         Command::Trace(args) => watched(&|watch| trace::trace(args, json, watch)),
         Command::Monitor(args) => watched(&|watch| monitor::monitor(args, json, watch)),
+        Command::Sat(args) => watched(&|watch| sat::sat(args, limits, json, watch)),
         Command::Simulate(args) => watched(&|watch| play::simulate(args, json, watch)),
         Command::Formula(args) => watched(&|_| formula::formula(args, json)),
         Command::Replay(args) => watched(&|watch| play::replay(args, json, watch)),

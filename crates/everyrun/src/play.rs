@@ -7,9 +7,9 @@ use everyrun_report::{self as report, Story};
 
 use crate::args::{Model, Replay, Simulate};
 use crate::watch::Watch;
-use crate::{Exit, Result, check, input, output, witnesses};
+use crate::{Exit, Result, check, input, output, play_circuit, witnesses};
 
-const WITNESS_BYTES: usize = 2 << 30;
+pub const WITNESS_BYTES: usize = 2 << 30;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Form {
@@ -136,17 +136,25 @@ impl<'a> Player<'a> {
     }
 }
 
+/// The one that was given, or else a new one, which the user is told.
+pub fn seed(args: &Simulate) -> u64 {
+    let seed = args.seed.unwrap_or_else(|| fastrand::u64(..1_000_000));
+    if args.seed.is_none() && !args.interactive && !args.output_only {
+        output::notify(&format!("To see this run again, add --seed {seed}\n"));
+    }
+    seed
+}
+
 pub fn simulate(args: &Simulate, json: bool, watch: &Watch) -> Result<Exit> {
+    if let Some(design) = args.model.design()? {
+        return play_circuit::simulate(&design, args, json, watch);
+    }
     let promela = args.model.load(Options::default())?;
     args.witness
         .iter()
         .try_for_each(|path| witnesses::check_destination(path, &args.model.path))?;
     let mut player = Player::new(&promela, None, &args.model, json, args.output_only);
-    let seed = args.seed.unwrap_or_else(|| fastrand::u64(..1_000_000));
-    if args.seed.is_none() && !args.interactive && !args.output_only {
-        output::notify(&format!("To see this run again, add --seed {seed}\n"));
-    }
-    let mut random = fastrand::Rng::with_seed(seed);
+    let mut random = fastrand::Rng::with_seed(seed(args));
     let limit = args.steps.unwrap_or(if args.output_only { 10_000_000 } else { 10_000 });
     let (failure, ending) = loop {
         let (failure, choices) = (player.run.failures().into_iter().next(), player.run.choices());
@@ -170,6 +178,13 @@ pub fn simulate(args: &Simulate, json: bool, watch: &Watch) -> Result<Exit> {
 }
 
 pub fn replay(args: &Replay, json: bool, watch: &Watch) -> Result<Exit> {
+    if let Some(design) = args.model.design()? {
+        return play_circuit::replay(&design, args, json);
+    } else if args.vcd.is_some() {
+        return Err(Diagnostic::new("only a circuit has a waveform")
+            .with_help("leave --vcd out")
+            .into());
+    }
     let saved =
         SavedRun::from_json(&input::read(&args.witness, WITNESS_BYTES)?).map_err(|error| {
             Diagnostic {
@@ -201,7 +216,12 @@ pub fn replay(args: &Replay, json: bool, watch: &Watch) -> Result<Exit> {
             fails.then(|| {
                 (
                     property.name.as_str(),
-                    check::failure(&promela, property, &mut player.run, saved.loop_start.is_some()),
+                    check::promela::failure(
+                        &promela,
+                        property,
+                        &mut player.run,
+                        saved.loop_start.is_some(),
+                    ),
                 )
             })
         }

@@ -24,6 +24,16 @@ impl Selection {
             .collect()
     }
 
+    /// The same, with each name that is not `known` replaced by those that it is an alias of, if any.
+    pub fn with_aliases(&self, known: &[String], meanings: impl Fn(&str) -> Vec<String>) -> Self {
+        let resolve = |name: &String| match meanings(name.trim()) {
+            names if names.is_empty() || known.contains(name) => vec![name.clone()],
+            names => names,
+        };
+        let [only, skip] = [&self.only, &self.skip].map(|list| list.iter().flat_map(resolve).collect());
+        Self { only, skip, ..self.clone() }
+    }
+
     /// Those of the `known` properties that are to be checked.
     pub fn choose(&self, known: &[String]) -> Result<Vec<String>, Diagnostic> {
         let names = || known.iter().map(String::as_str).chain([SAFETY]);

@@ -36,6 +36,8 @@ struct Shared {
     display: Option<Display>,
     /// What is being checked.
     subject: String,
+    /// Makes the line of progress from the time taken, for a search that counts no states.
+    describe: Option<Box<dyn Fn(Duration) -> String + Send>>,
     /// The most memory that the process has been seen to have.
     peak_bytes: u64,
 }
@@ -81,6 +83,7 @@ impl Watch {
             interrupted: false,
             display: None,
             subject: String::new(),
+            describe: None,
             peak_bytes: 0,
         };
         let watch = Self { budget, started, timeout, shared: Arc::new(Mutex::new(shared)) };
@@ -162,6 +165,11 @@ impl Watch {
         self.lock().interrupted
     }
 
+    /// From now on `describe` makes the line of progress, from the time taken.
+    pub fn describe_progress(&self, describe: impl Fn(Duration) -> String + Send + 'static) {
+        self.lock().describe = Some(Box::new(describe));
+    }
+
     /// Shows progress for as long as `work` runs.
     pub fn showing_progress<T>(&self, work: impl FnOnce() -> T) -> T {
         self.lock().display = Some(match std::io::stderr().is_terminal() {
@@ -177,10 +185,13 @@ impl Watch {
         result
     }
 
-    fn show_progress(&self, Shared { display, subject, .. }: &mut Shared) {
+    fn show_progress(&self, Shared { display, subject, describe, .. }: &mut Shared) {
         let elapsed = self.elapsed();
-        let line =
-            || format!("checking {subject}: {}", report::progress(self.budget.progress(), elapsed));
+        let counts = || report::progress(self.budget.progress(), elapsed);
+        let line = || match &describe {
+            Some(describe) => describe(elapsed),
+            None => format!("checking {subject}: {}", counts()),
+        };
         match display {
             Some(Display::Live(bar)) if elapsed >= QUIET => bar.set_message(line()),
             Some(Display::Lines { next }) if elapsed >= *next => {

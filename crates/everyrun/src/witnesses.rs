@@ -3,7 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use everyrun_circuit::Trace;
 use everyrun_core::Diagnostic;
+use everyrun_hardware::Design;
 use everyrun_promela::SavedRun;
 
 fn cannot_write(path: &Path, reason: impl std::fmt::Display) -> Diagnostic {
@@ -29,7 +31,20 @@ pub fn save(path: &Path, run: &SavedRun) -> Result<(), Diagnostic> {
     write(path, &text)
 }
 
-pub fn write(path: &Path, text: &str) -> Result<(), Diagnostic> {
+/// Saves a run of a circuit: as a waveform if the extension asks for one, or else as a witness.
+pub fn save_trace(
+    path: &Path,
+    design: &Design,
+    trace: &Trace,
+    properties: &[&str],
+) -> Result<(), Diagnostic> {
+    match crate::input::extension(path).as_deref() {
+        Some("vcd") => write(path, design.vcd(trace)),
+        _ => write(path, design.witness(trace, properties)),
+    }
+}
+
+pub fn write(path: &Path, text: impl AsRef<[u8]>) -> Result<(), Diagnostic> {
     fs::write(path, text).map_err(|error| cannot_write(path, error))
 }
 

@@ -1,1 +1,22 @@
-//! Bounded model checking, k-induction and IC3.
+//! Bounded model checking, k-induction and IC3, as a portfolio. It knows no file format.
+
+mod bmc;
+mod cadical;
+mod cdcl;
+mod certificate;
+mod cnf;
+mod ic3;
+mod progress;
+mod questions;
+mod race;
+mod reach;
+mod sweep;
+
+pub use certificate::Certificate;
+pub use questions::{Runs, breaks};
+pub use race::{Engine, Means};
+pub use reach::{Answer, Prover};
+
+fn knob(name: &str, default: usize) -> usize {
+    std::env::var(name).ok().and_then(|it| it.parse().ok()).unwrap_or(default)
+}

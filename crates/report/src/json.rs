@@ -2,7 +2,7 @@
 
 use everyrun_core::stream::{Monitored, Violation};
 use everyrun_core::{
-    Action, Diagnostic, Outcome, Recorded, Stats, Streamed, Summary, Verdict, Witness, WorkerStats,
+    Action, CircuitStats, Diagnostic, Outcome, Recorded, Stats, Streamed, Summary, Verdict, Witness, WorkerStats,
 };
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -14,7 +14,8 @@ struct Document<T> {
     body: T,
 }
 
-fn document(body: impl Serialize) -> String {
+/// Any result, under the version of the schema.
+pub fn document(body: impl Serialize) -> String {
     serde_json::to_string(&Document { schema: 1, body }).expect("every key is a string") + "\n"
 }
 
@@ -24,6 +25,8 @@ struct AllStats<'a> {
     searched: Option<Stats>,
     #[serde(flatten)]
     streamed: Option<Streamed>,
+    #[serde(flatten)]
+    circuit: Option<CircuitStats>,
     #[serde(flatten)]
     recorded: Option<RecordedStats>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
@@ -100,7 +103,8 @@ pub fn outcome(outcome: &Outcome) -> String {
         warnings,
         unreached,
         stats: AllStats {
-            searched: streamed.is_none().then_some(*stats),
+            searched: (streamed.is_none() && outcome.circuit.is_none()).then_some(*stats),
+circuit: outcome.circuit,
             streamed: *streamed,
             recorded: recorded.as_ref().map(RecordedStats::new),
             workers: &outcome.workers,

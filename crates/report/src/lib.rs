@@ -3,6 +3,7 @@
 //! Text carries ANSI styles, which the caller's stream strips where they are not wanted.
 
 mod dot;
+mod frames;
 pub mod json;
 mod recorded;
 mod snippet;
@@ -12,6 +13,7 @@ mod text;
 mod workers;
 
 pub use dot::dot;
+pub use frames::frames;
 pub use snippet::{errors, warnings};
 pub use story::Story;
 pub use streamed::violation;

@@ -7,8 +7,8 @@ use everyrun_core::{Action, Change, Step};
 
 use crate::text::{FAINT, inert, values};
 
-const CHANGE: Style = AnsiColor::Cyan.on_default();
-const LOOP: Style = AnsiColor::Magenta.on_default().bold();
+pub const CHANGE: Style = AnsiColor::Cyan.on_default();
+pub const LOOP: Style = AnsiColor::Magenta.on_default().bold();
 /// A longer statement pushes its own changes to the right, and leaves the column where it is.
 const WIDEST_STATEMENT: usize = 44;
 

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use annotate_snippets::Level;
 use anstyle::{AnsiColor, Style};
-use everyrun_core::{Diagnostic, Failure, Outcome, Stats, Value, Verdict, Witness, WitnessKind};
+use everyrun_core::{CircuitStats, Diagnostic, Failure, Outcome, Stats, Value, Verdict, Witness, WitnessKind};
 use thousands::Separable;
 
-use crate::{Story, recorded, snippet, streamed, workers};
+use crate::{Story, frames, recorded, snippet, streamed, workers};
 
 pub const FAINT: Style = Style::new().dimmed();
 /// Of a longer run, only the end is shown.
@@ -29,7 +29,7 @@ pub fn inert(text: &str) -> String {
 
 /// Such as `1 state` or `1,024 states`.
 pub fn counted(count: u64, noun: &str) -> String {
-    let ending = if noun.ends_with('s') { "es" } else { "s" };
+    let ending = if noun.ends_with('s') || noun.ends_with("ch") { "es" } else { "s" };
     format!("{} {noun}{}", count.separate_with_commas(), if count == 1 { "" } else { ending })
 }
 
@@ -71,6 +71,11 @@ pub fn outcome(outcome: &Outcome, file: &str, elapsed: Duration) -> String {
         }
         text.push('\n');
     }
+    if let Some(CircuitStats { inputs, latches, gates, frames }) = outcome.circuit {
+        let parts = [(inputs, "input"), (latches, "latch"), (gates, "gate"), (frames, "frame")];
+        let parts = parts.map(|(count, noun)| counted(count as u64, noun)).join(", ");
+        return format!("{text}{FAINT}{parts}, {:.2} s{FAINT:#}\n", elapsed.as_secs_f64());
+    }
     match (&outcome.recorded, outcome.streamed) {
         (Some(recorded), _) => text + &recorded::describe(recorded, elapsed),
         (_, Some(streamed)) => text + &streamed::describe(streamed, elapsed),
@@ -108,7 +113,8 @@ pub fn failure(property: &str, failure: &Failure, file: &str) -> String {
 fn witness(property: &str, witness: &Witness, file: &str) -> String {
     let mut text: String = witness.failure.iter().map(|it| failure(property, it, file)).collect();
     let total = witness.steps_omitted + witness.steps.len();
-    let length = counted(total as u64, "step");
+    let is_circuit = witness.kind == WitnessKind::Frames;
+    let length = counted(total as u64, if is_circuit { "frame" } else { "step" });
     let purpose = if witness.failure.is_some() {
         String::new()
     } else {
@@ -131,6 +137,9 @@ fn witness(property: &str, witness: &Witness, file: &str) -> String {
         (_, true) => format!("A shortest run that shows it, in {length}:\n"),
         (_, false) => format!("A run that shows it, in {length}; it may not be the shortest:\n"),
     };
+    if is_circuit {
+        return text + &frames(witness, MOST_STEPS) + "\n";
+    }
     let shown = &witness.steps[witness.steps.len().saturating_sub(MOST_STEPS)..];
     if shown.len() < total {
         let hidden = counted((total - shown.len()) as u64, "step");

@@ -18,22 +18,17 @@ use crate::watch::Watch;
 use crate::{Exit, Result};
 
 #[derive(clap::Args)]
+#[group(id = "cluster")]
 #[command(next_help_heading = "Cluster")]
 pub struct Args {
-    /// Keep the states on these machines, where `everyrun worker` runs
-    #[arg(
-        long,
-        value_name = "HOST:PORT,…",
-        value_delimiter = ',',
-        requires = "key",
-        conflicts_with = "store"
-    )]
+    /// Search on these machines, where `everyrun worker` runs
+    #[arg(long, value_name = "HOST:PORT,…", value_delimiter = ',', requires = "key")]
     workers: Vec<String>,
     /// The key that the workers were started with
     #[arg(long, value_name = "FILE", requires = "workers")]
     key: Option<PathBuf>,
     /// Start so many workers on this machine, and use those
-    #[arg(long, value_name = "N", conflicts_with_all = ["workers", "store"], value_parser = clap::value_parser!(u16).range(1..=64))]
+    #[arg(long, value_name = "N", conflicts_with = "workers", value_parser = clap::value_parser!(u16).range(1..=64))]
     local_workers: Option<u16>,
 }
 
@@ -52,6 +47,10 @@ pub fn keygen(args: &KeygenArgs) -> Result<Exit> {
 #[derive(Serialize, Deserialize)]
 pub enum Work {
     Promela(Source),
+    /// Each race brings its own.
+    Circuit,
+    /// The formula follows, in a form that is smaller than JSON.
+    Sat,
 }
 
 /// What a worker is told first.

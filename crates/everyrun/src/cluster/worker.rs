@@ -88,9 +88,11 @@ fn serve(cluster: &Cluster, own: &Limits) -> Option<()> {
         let budget = current().insert(watch.clone()).budget.clone();
         cluster.on_loss(move || budget.stop(Cause::Worker));
         match job.work {
+            Work::Sat => crate::sat::obey(cluster, &watch),
+            Work::Circuit => check::circuit::obey(cluster, &watch, &|| (watch.peak_bytes(), cluster.sent_bytes())),
             Work::Promela(source) => {
                 let team = Team::form(cluster, watch.budget.memory().max(1));
-                check::obey(&Promela::from_source(source).ok()?, &team, &watch, &|| {
+                check::promela::obey(&Promela::from_source(source).ok()?, &team, &watch, &|| {
                     cluster.sent_bytes()
                 })
                 .ok()

@@ -153,11 +153,7 @@ impl Searcher<'_> {
     }
 
     fn note_failure(&mut self, error: &std::io::Error) {
-        let folder = self.args.checkpoint.clone().unwrap_or_default();
-        self.unsaved.get_or_insert(Diagnostic::new(format!(
-            "cannot keep the checkpoint {}: {error}",
-            folder.display()
-        )));
+        self.unsaved.get_or_insert(crate::check::cannot_keep_checkpoint(self.args, error));
     }
 
     /// Adds a search that counts to the workers' figures.
