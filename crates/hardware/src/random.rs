@@ -8,7 +8,8 @@ use crate::{Design, Goal, btor2};
 
 /// How many batches of 64 choices are tried for one frame.
 const ATTEMPTS: usize = 64;
-/// How often a run goes back from a frame where none fits, without getting further than before.
+/// How often a run goes back from a frame where none fits, without getting further than before. It
+/// goes back by one frame at first, and later by more.
 const RETREATS: usize = 32;
 
 /// Why a random run is no longer.
@@ -44,7 +45,7 @@ impl Design {
                     None if retreats >= RETREATS => break Ending::Stuck,
                     None => {
                         retreats += 1;
-                        frames.truncate(frames.len().saturating_sub(random.usize(1..=retreats)));
+                        frames.truncate(frames.len().saturating_sub(retreats.div_ceil(8)));
                     }
                 },
             }
@@ -71,9 +72,10 @@ impl Design {
         let mut best =
             [vec![false; circuit.inputs.len()], fixed.iter().map(|&it| it == Some(true)).collect()];
         for attempt in 0..ATTEMPTS {
-            // Each bit flips with a chance from one half down to one in 256.
+            // Each bit flips with a chance from one half down to one in 256. The last run keeps the
+            // best choice, so that no batch is worse than the one before.
             let mut vary = |value: bool, is_free: bool| {
-                let flips = (0..=attempt % 8).fold(u64::MAX, |it, _| it & random.u64(..));
+                let flips = (0..=attempt % 8).fold(u64::MAX >> 1, |it, _| it & random.u64(..));
                 u64::from(value).wrapping_neg() ^ if is_free { flips } else { 0 }
             };
             let mut inputs: Vec<_> = best[0].iter().map(|&it| vary(it, true)).collect();

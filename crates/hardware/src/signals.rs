@@ -10,7 +10,7 @@ pub struct Signal {
     /// By index. There are gaps where synthesis has removed bits.
     bits: Vec<(i32, Lit)>,
     /// Whether it was named all at once, and not bit by bit.
-    is_whole: bool,
+    pub is_whole: bool,
     /// Whether the design gives the name to different things.
     pub is_ambiguous: bool,
     /// Whether it is only a number for something that has a better name.
@@ -33,7 +33,7 @@ impl Signal {
 
     /// Its longest slices, lowest first.
     pub fn slices(&self) -> impl Iterator<Item = Slice<'_>> {
-        self.bits.chunk_by(|a, b| a.0 + 1 == b.0).map(|run| Slice {
+        self.bits.chunk_by(|a, b| a.0 == b.0 - 1).map(|run| Slice {
             name: &self.name,
             range: Some((run[run.len() - 1].0, run[0].0))
                 .filter(|&(_, low)| low != 0 || run.len() < self.bits.len()),
@@ -60,6 +60,8 @@ pub struct Signals {
     by_name: FxHashMap<String, usize>,
     /// The nodes that need no number to be seen.
     shown: FxHashSet<usize>,
+    /// Whether a word that was named bit by bit may have had higher bits in its source.
+    pub may_be_cut: bool,
 }
 
 impl Signals {

@@ -3,10 +3,12 @@
 mod check;
 mod cluster;
 mod formula;
+mod hardware;
 mod input;
 mod limits;
 mod monitor;
 mod play;
+mod sat;
 mod temporal;
 mod trace;
 

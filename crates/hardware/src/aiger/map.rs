@@ -67,7 +67,10 @@ pub fn read_map(mut reader: Reader, circuit: &mut Circuit, layout: &Layout) -> R
         is_initial,
     });
     match names::signals(circuit, &layout.outputs, &bindings.collect::<Vec<_>>()) {
-        (signals, None) => Ok(signals),
+        (mut signals, None) => {
+            signals.may_be_cut = true;
+            Ok(signals)
+        }
         (_, Some(line)) => {
             Err(misfit(&reader, lines[line].0, "it gives this name to another bit too"))
         }

@@ -80,7 +80,8 @@ pub fn read(mut reader: Reader) -> Result<Design> {
         warnings.extend((is_from_yosys && !outputs.is_empty()).then(|| no_assertion(reader.file)));
     }
     let bindings = bindings(&symbols, &circuit, &outputs, is_from_yosys);
-    let (signals, _) = names::signals(&mut circuit, &outputs, &bindings);
+    let (mut signals, _) = names::signals(&mut circuit, &outputs, &bindings);
+    signals.may_be_cut = is_from_yosys;
     let layout = Layout::Aiger(super::Layout { outputs, bad, variables });
     Ok(Design { circuit, properties, warnings, signals, layout })
 }

@@ -3,7 +3,7 @@
 mod value;
 
 use everyrun_circuit::{Aig, Lit, words};
-use everyrun_core::nearest;
+use everyrun_core::{Diagnostic, nearest};
 use everyrun_logic::{Atom, Error, Vocabulary};
 use num_bigint::BigUint;
 use value::Value;
@@ -31,11 +31,12 @@ const WIDEST: usize = 1 << 20;
 type Result<T> = std::result::Result<T, Error>;
 
 impl Design {
-    /// What holds in the frames where `atom` is other than 0. It only adds gates to the circuit.
+    /// What holds in the frames where `atom` is other than 0. It only adds gates to the circuit,
+    /// and may add a warning.
     pub fn atom(&mut self, atom: &Atom) -> Result<Lit> {
-        let Self { circuit, signals, properties, .. } = self;
-        let mut parser =
-            Parser { atom, at: 0, depth: 0, aig: &mut circuit.aig, signals, properties };
+        let Self { circuit, signals, properties, warnings, .. } = self;
+        let aig = &mut circuit.aig;
+        let mut parser = Parser { atom, at: 0, depth: 0, aig, signals, properties, warnings };
         let value = parser.expression(0)?;
         match parser.rest() {
             "" => Ok(value.truth(parser.aig)),
@@ -62,6 +63,7 @@ struct Parser<'a> {
     aig: &'a mut Aig,
     signals: &'a Signals,
     properties: &'a [Property],
+    warnings: &'a mut Vec<Diagnostic>,
 }
 
 fn is_in_name(character: char) -> bool {
@@ -276,9 +278,23 @@ impl<'a> Parser<'a> {
         }
     }
 
+    fn warn_of_width(&mut self, name: &str, width: usize) {
+        let slice = format!("`{name}[{}:0]`", width - 1);
+        let message =
+            format!("`{name}` is taken to be {slice}; Yosys names no bit that it removed");
+        let warning =
+            Diagnostic::new(message).with_help(format!("if that is all of it, write {slice}"));
+        self.warnings.extend((!self.warnings.contains(&warning)).then_some(warning));
+    }
+
     fn bits_of(&mut self, start: usize, signal: &Signal) -> Result<Value> {
         let Some(range) = self.range()? else {
-            return self.whole(start, signal).map(|bits| Value::unsigned(&bits));
+            let bits = self.whole(start, signal)?;
+            let is_flag = bits.len() == 1 && self.atom.text == signal.name;
+            if self.signals.may_be_cut && !signal.is_whole && !is_flag {
+                self.warn_of_width(&signal.name, bits.len());
+            }
+            return Ok(Value::unsigned(&bits));
         };
         let missing = |index| self.incomplete(start, signal, &format!("bit {index}"));
         let bits = range.map(|index| signal.bit(index).ok_or_else(|| missing(index)));

@@ -68,7 +68,7 @@ pub fn read_witness<'a>(
 ) -> Result<(Trace, Vec<&'a Property>)> {
     let (loop_start, circuit) = (skip_comments(&mut reader, b';'), &design.circuit);
     let mut claimed = Vec::new();
-    if !matches!(reader.peek(), Some(b'#' | b'@')) {
+    if !matches!(reader.peek(), Some(b'#' | b'@' | b'.')) {
         if reader.word() != b"sat" {
             return Err(reader.expected("`sat`, with which a BTOR2 witness starts"));
         }
