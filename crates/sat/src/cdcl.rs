@@ -1,7 +1,7 @@
 //! One CaDiCaL, wired to a board.
 //!
 //! What it learns follows from the formula: its simplifications only add implied clauses and remove
-//! others, and it puts back those of an eliminated variable that a lemma or a path mentions. Bounded
+//! others, and it puts back those of an eliminated variable that a unit or a path mentions. Bounded
 //! variable addition, which would make variables that others do not have, is off.
 
 use std::cell::RefCell;
@@ -9,19 +9,17 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use cadical_sys::{CaDiCal, FixedAssignmentListener, Learner, Status, Terminator, WitnessIterator};
+use cadical_sys::{CaDiCal, FixedAssignmentListener, Learner, Status, Terminator};
 
 use crate::board::Board;
 use crate::cnf::{Answer, Cnf, Lit, variable};
+use crate::inlet::{self, Removed};
 use crate::lemmas::{Author, Cursor, Ration};
 
 pub type Options<'a> = &'a [(&'a str, i32)];
 
 /// The conflicts between two imports, at least.
 const IMPORT_EVERY: i64 = 500;
-/// The literals imported in all, over the square root of the conflicts. CaDiCaL never forgets an imported
-/// lemma, so they may grow no faster than its own store of learnt clauses does.
-const ALLOWANCE: f64 = 50.0;
 
 /// A solver's part in the exchange of lemmas.
 #[derive(Clone, Copy, Default)]
@@ -88,16 +86,6 @@ impl Learner for Hooks {
 impl FixedAssignmentListener for Hooks {
     fn notify_fixed_assignment(&mut self, lit: Lit) {
         self.board.lock().pool.add(self.author, &[lit]);
-    }
-}
-
-/// Marks the variables that CaDiCaL has eliminated or substituted.
-struct Eliminated(Vec<bool>);
-
-impl WitnessIterator for Eliminated {
-    fn witness(&mut self, _clause: &[Lit], witness: &[Lit], _id: i64) -> bool {
-        witness.iter().for_each(|&lit| self.0[variable(lit)] = true);
-        true
     }
 }
 
@@ -169,31 +157,21 @@ impl<'a> Cdcl<'a> {
         self.is_loaded
     }
 
-    /// Takes in others' lemmas. One with an eliminated variable would undo more than it is worth.
+    /// Offers its equivalences, and takes in a literal of others' lemmas for each conflict of its own.
     fn import(&mut self) {
         let now = self.conflicts();
         let ration = match self.imported_at {
             None => self.trade.dowry,
             Some(then) if now < then + IMPORT_EVERY => return,
-            Some(then) => {
-                let literals = ALLOWANCE * ((now as f64).sqrt() - (then as f64).sqrt());
-                Ration { longest: self.trade.imports, literals: literals as usize }
-            }
+            Some(then) => Ration { longest: self.trade.imports, literals: (now - then) as usize },
         };
         self.imported_at = Some(now);
-        let lemmas = self.board.lock().pool.take(&mut self.cursor, ration);
-        let mut eliminated = Eliminated(vec![false; self.cnf.variables()]);
-        if lemmas.iter().any(|it| it.len() > 1) {
-            self.cadical.traverse_witnesses_backward(&mut eliminated);
-        }
-        let mut count = 0;
-        for lemma in lemmas.iter() {
-            let is_gone = |&lit: &Lit| eliminated.0[variable(lit)] && self.cadical.fixed(lit) == 0;
-            if lemma.len() == 1 || !lemma.iter().any(is_gone) {
-                self.cadical.clause6(lemma);
-                count += 1;
-            }
-        }
+        let removed = Removed::by(&self.cadical, self.cnf.variables());
+        let mut state = self.board.lock();
+        state.pool.add_all(self.cursor.reader, &removed.equivalences);
+        let lemmas = state.pool.take(&mut self.cursor, ration);
+        drop(state);
+        let count = inlet::add(&mut self.cadical, &lemmas, &removed);
         self.board.lock().imported += count;
     }
 

@@ -27,6 +27,7 @@ mod cdcl;
 mod cnf;
 mod conquer;
 mod dimacs;
+mod inlet;
 mod lemmas;
 mod lookahead;
 mod paths;

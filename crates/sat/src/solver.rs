@@ -13,15 +13,20 @@ use crate::probsat::ProbSat;
 use crate::strategy::Seat;
 
 /// The length of the longest lemma that running solvers exchange.
-pub const SHORT: usize = 8;
+pub const SHORT: usize = 12;
+/// The same between paths, where a lemma is seldom of use to another unless it is very short.
+const SHORT_ON_PATHS: usize = 6;
+/// What a new solver takes of the lemmas so far. More would save conflicts, but slow each one.
+const DOWRY: Ration = Ration { longest: LONGEST, literals: 150_000 };
 /// The conflicts of one call on the whole formula, at least.
 const SLICE: i64 = 1000;
 /// The share of its time that one thread in eight gives to local search, once `WALK_AFTER` has passed.
 const WALK_SHARE: f64 = 0.04;
 const WALK_AFTER: Duration = Duration::from_millis(50);
 
-/// Paths are many and small, so their solver does without what pays off slowly.
-const ON_PATHS: Options = &[("lucky", 0), ("stabilize", 0), ("walk", 0)];
+/// Paths are many and small, so their solver does without what pays off slowly. It waits a while before
+/// it forgets any lemma, so that those from a checkpoint can prove their use.
+const ON_PATHS: Options = &[("lucky", 0), ("stabilize", 0), ("walk", 0), ("reduceinit", 3000)];
 
 /// One way to set up a solver for the whole formula.
 struct Variant {
@@ -93,12 +98,9 @@ impl<'a> Solver<'a> {
         let (id, Variant { options, calls }) =
             (2 * seat.index as u32, &PORTFOLIO[seat.index % PORTFOLIO.len()]);
         let options = [options, &[("seed", seat.index as i32)][..]].concat();
-        let dowry = Ration { longest: LONGEST, literals: 100_000 };
-        let whole = Cdcl::new(cnf, board, id, &options, Trade { exports, imports: SHORT, dowry });
-        // What holds on one path is seldom of use on another, unless it is very short.
-        let dowry = Ration { longest: SHORT, literals: 10_000 };
-        let on_paths =
-            Cdcl::new(cnf, board, id + 1, ON_PATHS, Trade { exports, imports: 3, dowry });
+        let trade = |imports| Trade { exports, imports, dowry: DOWRY };
+        let whole = Cdcl::new(cnf, board, id, &options, trade(SHORT));
+        let on_paths = Cdcl::new(cnf, board, id + 1, ON_PATHS, trade(SHORT_ON_PATHS));
         let conqueror = Conqueror::new(cnf, board, index, seat.index, on_paths);
         Self {
             cnf,
