@@ -14,8 +14,6 @@ use crate::strategy::Seat;
 
 /// The length of the longest lemma that running solvers exchange.
 pub const SHORT: usize = 12;
-/// The same between paths, where a lemma is seldom of use to another unless it is very short.
-const SHORT_ON_PATHS: usize = 6;
 /// What a new solver takes of the lemmas so far. More would save conflicts, but slow each one.
 const DOWRY: Ration = Ration { longest: LONGEST, literals: 150_000 };
 /// The conflicts of one call on the whole formula, at least.
@@ -24,9 +22,19 @@ const SLICE: i64 = 1000;
 const WALK_SHARE: f64 = 0.04;
 const WALK_AFTER: Duration = Duration::from_millis(50);
 
-/// Paths are many and small, so their solver does without what pays off slowly. It waits a while before
-/// it forgets any lemma, so that those from a checkpoint can prove their use.
-const ON_PATHS: Options = &[("lucky", 0), ("stabilize", 0), ("walk", 0), ("reduceinit", 3000)];
+/// Paths are many and small, and nearly all are refuted. MiniSat's way suits them best: scores that decay
+/// slowly, Luby restarts, and no hunt for good phases.
+const ON_PATHS: Options = &[
+    ("stabilizeonly", 1),
+    ("scorefactor", 980),
+    ("reluctantint", 100),
+    ("target", 0),
+    ("rephase", 0),
+    ("lucky", 0),
+    ("walk", 0),
+    // So that the lemmas from a checkpoint can prove their use before any is forgotten.
+    ("reduceinit", 3000),
+];
 
 /// One way to set up a solver for the whole formula.
 struct Variant {
@@ -98,9 +106,9 @@ impl<'a> Solver<'a> {
         let (id, Variant { options, calls }) =
             (2 * seat.index as u32, &PORTFOLIO[seat.index % PORTFOLIO.len()]);
         let options = [options, &[("seed", seat.index as i32)][..]].concat();
-        let trade = |imports| Trade { exports, imports, dowry: DOWRY };
-        let whole = Cdcl::new(cnf, board, id, &options, trade(SHORT));
-        let on_paths = Cdcl::new(cnf, board, id + 1, ON_PATHS, trade(SHORT_ON_PATHS));
+        let trade = Trade { exports, imports: SHORT, dowry: DOWRY };
+        let whole = Cdcl::new(cnf, board, id, &options, trade);
+        let on_paths = Cdcl::new(cnf, board, id + 1, ON_PATHS, trade);
         let conqueror = Conqueror::new(cnf, board, index, seat.index, on_paths);
         Self {
             cnf,

@@ -173,6 +173,7 @@ impl Search<'_> {
         peers: &dyn Peers,
         budget: &Budget,
     ) -> (Result<Answer, Cause>, Vec<Contribution>) {
+        assert!(peers.size() > 1, "somebody must take the paths");
         let (cnf, mut workers) = (self.cnf, Vec::new());
         let result = self.run(budget, |board, steward| {
             let led = brief(peers, cnf, board, steward, &mut workers)
