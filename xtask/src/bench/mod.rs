@@ -6,13 +6,17 @@
 mod automata;
 mod baseline;
 mod branching;
+mod circuits;
 mod cluster;
+mod designs;
+mod formulas;
 mod latency;
 mod liveness;
 mod models;
 mod monitor;
 mod reduced;
 mod runs;
+mod sat;
 mod scaling;
 mod search;
 mod streams;
@@ -44,6 +48,9 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("trace", trace::run),
     ("monitor", monitor::peer),
     ("monitor/scaling", monitor::scaling),
+    ("circuits", circuits::run),
+    ("sat", sat::peers),
+    ("interrupted", sat::interrupted),
 ];
 
 #[derive(clap::Args)]
@@ -86,6 +93,12 @@ impl Finding {
 }
 
 impl Bench<'_> {
+    /// The folder of Promela models. The corpus's other folders are beside it.
+    fn corpus(&self) -> PathBuf {
+        let given = self.options.corpus.clone();
+        given.unwrap_or_else(|| crate::workspace::root().join("../shared/corpus/promela"))
+    }
+
     /// Whether to measure `model`. If so, announces it as progress.
     fn starts(&self, model: &Model) -> bool {
         self.starts_case(&model.name())
