@@ -233,6 +233,10 @@ impl Reader {
         }
         let declared = self.header.as_ref().map_or(0, |it| it.variables);
         match self.header {
+            None if self.count == 0 && last.bytes.trim_ascii_end().contains(&b'\r') => {
+                let error = last.at(0..1, "the lines end in a bare carriage return");
+                return Err(error.with_help("end them with LF or CRLF"));
+            }
             None if self.count == 0 => {
                 return Err(last.at_end("there is no header and no clause").with_help(HEADER));
             }

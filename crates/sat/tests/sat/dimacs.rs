@@ -46,6 +46,7 @@ fn what_is_odd_or_wrong_is_reported_with_its_place() {
         ("p cnf 22 1\n1 2", "f:2:4: the last clause does not end with 0"),
         ("p cnf 2 2\n1 2\n", "f:2:4: the last clause does not end with 0"),
         ("", "f:1:1: there is no header and no clause"),
+        ("c old\rp cnf 0 0\r", "f:1:1: the lines end in a bare carriage return"),
         ("p cnf 2", "f:1:8: the header is incomplete"),
         ("p wcnf 2 1 9", "f:1:3: only the format `cnf` is supported"),
         ("p cnf -2 1", "f:1:7: expected a count"),
