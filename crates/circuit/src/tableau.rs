@@ -22,8 +22,9 @@ pub struct Tableau {
     pub justice: Vec<Lit>,
     /// Whether every run that breaks it can reach [`Self::broken`].
     pub is_safety: bool,
-    /// Whether it is `always` of something that does not look ahead.
-    pub is_invariant: bool,
+    /// Whether a run to [`Self::broken`] refutes it, with no need to show that it can go on fairly. Without
+    /// fairness, `always` of something that does not look ahead is about all frames, as a bad state is.
+    pub prefix_suffices: bool,
 }
 
 impl Tableau {
@@ -56,8 +57,10 @@ impl Tableau {
                 (!builder.circuit.aig.any(builder.promises), false)
             }
         };
+        let prefix_suffices =
+            circuit.fairness.is_empty() && (circuit.constraints.is_empty() || is_invariant);
         let Builder { circuit, justice, is_safety, .. } = builder;
-        Self { circuit, broken, justice, is_safety, is_invariant }
+        Self { circuit, broken, justice, is_safety, prefix_suffices }
     }
 
     /// The formula without its outer `A`, which changes nothing.

@@ -72,6 +72,13 @@ fn last_extension(path: &Path) -> Option<String> {
     Some(path.extension()?.to_str()?.to_ascii_lowercase())
 }
 
+impl crate::args::Check {
+    /// All that the command line names as input.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.model.files().chain(self.selection.spec.iter().map(|it| it.as_path()))
+    }
+}
+
 impl Model {
     /// Reads the model as Promela. What the command line says overrides the `recorded` options.
     pub fn load(&self, mut recorded: Options) -> Result<Promela> {

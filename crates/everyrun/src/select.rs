@@ -30,7 +30,8 @@ impl Selection {
             names if names.is_empty() || known.contains(name) => vec![name.clone()],
             names => names,
         };
-        let [only, skip] = [&self.only, &self.skip].map(|list| list.iter().flat_map(resolve).collect());
+        let [only, skip] =
+            [&self.only, &self.skip].map(|list| list.iter().flat_map(resolve).collect());
         Self { only, skip, ..self.clone() }
     }
 

@@ -221,7 +221,7 @@ fn check(
         log.map_err(|cause| {
             Diagnostic::new(format!("cannot write {} ({})", path.display(), cause.name()))
         })
-        .and_then(|log| witnesses::write(path, &log))
+        .and_then(|log| witnesses::write(path, log))
         .err()
     });
     Ok((outcome, unsaved))

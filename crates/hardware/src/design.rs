@@ -23,6 +23,8 @@ pub struct Design {
     pub circuit: Circuit,
     /// Bad states and then justice properties, each in the file's order.
     pub properties: Vec<Property>,
+    /// Whether its only property is a bad state that the file spells as the constant false.
+    pub is_hollow: bool,
     /// What is odd about the file.
     pub warnings: Vec<Diagnostic>,
     pub(crate) signals: Signals,

@@ -32,6 +32,9 @@ impl Cadical {
         let (mut solver, pace) = (CaDiCal::new(), Pace(Rc::new(pace)));
         // These guess at whole assignments, before every query.
         solver.set("lucky", 0);
+        // Measured on unrollings: probing pays only in long searches, and most gates are false.
+        solver.set("inprobeint", 1000);
+        solver.set("phase", 0);
         solver.connect_terminator(pace.clone());
         solver.clause1(external(Lit::TRUE));
         Self { solver, pace }

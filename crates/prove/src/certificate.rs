@@ -168,3 +168,33 @@ impl Check {
         Ok(true)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use everyrun_circuit_gen::{Graph, Sample, seeds};
+
+    use super::*;
+
+    #[test]
+    fn only_what_is_inductive_passes() {
+        let mut passed = 0;
+        for seed in seeds(1000) {
+            let mut sample = Sample::new(seed);
+            sample.circuit.absorb_initial();
+            let (clause, [a, b]) =
+                (vec![sample.signal(), sample.signal()], [(); 2].map(|()| sample.signal()));
+            let (first, last) = (a.min(b), a.max(b));
+            let equalities = Vec::from_iter(
+                (seed % 2 == 0 && first.node() != last.node()).then_some((last.node(), first)),
+            );
+            let certificate =
+                Certificate { circuit: sample.circuit, equalities, clauses: vec![clause] };
+            if certificate.check(&Budget::default()).unwrap() {
+                let (circuit, bad) = certificate.witness_circuit();
+                assert_eq!(Graph::new(&circuit).distance(bad), None, "seed {seed}");
+                passed += 1;
+            }
+        }
+        assert!(passed > 0);
+    }
+}

@@ -16,7 +16,3 @@ pub use certificate::Certificate;
 pub use questions::{Runs, breaks};
 pub use race::{Engine, Means};
 pub use reach::{Answer, Prover};
-
-fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).ok().and_then(|it| it.parse().ok()).unwrap_or(default)
-}

@@ -40,7 +40,7 @@ impl Prover<'_> {
     /// Looks for a fair run that breaks the formula of `tableau`, which was made from `circuit`.
     ///
     /// A finite run will do if it can go on. Where constraints or fairness put that in doubt, a lasso is
-    /// sought for as long as `patience` lasts. An invariant is about all reachable frames, as a bad state is.
+    /// sought for as long as `patience` lasts.
     pub fn refute(
         &self,
         circuit: &Circuit,
@@ -51,18 +51,19 @@ impl Prover<'_> {
         let lasso = |prover: &Self, frames: &mut usize| {
             prover.lasso(&tableau.circuit, &tableau.justice, frames)
         };
-        let goes_on =
-            circuit.fairness.is_empty() && (circuit.constraints.is_empty() || tableau.is_invariant);
+
         let answer = match tableau.is_safety {
             false => lasso(self, clear_frames),
             true => match self.reach(&tableau.circuit, tableau.broken, clear_frames) {
-                Answer::Run(finite) if !goes_on => match lasso(&self.within(patience), &mut 0) {
-                    Answer::Unknown(_) => Answer::Run(finite),
-                    decided => {
-                        *clear_frames = 0;
-                        decided
+                Answer::Run(finite) if !tableau.prefix_suffices => {
+                    match lasso(&self.within(patience), &mut 0) {
+                        Answer::Unknown(_) => Answer::Run(finite),
+                        decided => {
+                            *clear_frames = 0;
+                            decided
+                        }
                     }
-                },
+                }
                 answer => answer,
             },
         };

@@ -97,13 +97,8 @@ impl<'a> Prover<'a> {
                 }
             }
         };
-        let t = Instant::now();
         let certificate = Certificate::new(circuit, bad, equalities, &reduced, &lemmas, k);
-        let checked = certificate.check(self.means.budget);
-        if crate::knob("DEBUG", 0) > 0 {
-            eprintln!("checked {} lemmas k={k} in {:?}", lemmas.len(), t.elapsed());
-        }
-        match checked {
+        match certificate.check(self.means.budget) {
             Ok(true) => Answer::Never(certificate.into()),
             Ok(false) => panic!("an invariant is not inductive"),
             Err(cause) => Answer::Unknown(cause),

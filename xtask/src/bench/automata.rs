@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::table::{Table, times};
 use super::{Bench, Finding};
-use crate::{child, workspace};
+use crate::child;
 
 /// Beside the folder of models.
 const FORMULAS: &str = "ltl/formulas.tsv";
@@ -17,9 +17,7 @@ pub fn run(bench: &Bench) -> Result<Vec<Finding>> {
     if bench.options.pattern.as_ref().is_some_and(|pattern| !case.contains(pattern)) {
         return Ok(Vec::new());
     }
-    let models = bench.options.corpus.clone();
-    let models = models.unwrap_or_else(|| workspace::root().join("../shared/corpus/promela"));
-    let file = std::fs::read_to_string(models.with_file_name(FORMULAS));
+    let file = std::fs::read_to_string(bench.corpus().with_file_name(FORMULAS));
     let version = child::run(Command::new("ltl2tgba").arg("--version"), None);
     let (Ok(file), Ok(version)) = (file, version) else {
         eprintln!("{case}: skipped, as it needs that file and ltl2tgba");

@@ -96,7 +96,7 @@ impl Bench<'_> {
     /// The folder of Promela models. The corpus's other folders are beside it.
     fn corpus(&self) -> PathBuf {
         let given = self.options.corpus.clone();
-        given.unwrap_or_else(|| crate::workspace::root().join("../shared/corpus/promela"))
+        given.unwrap_or_else(|| crate::workspace::root().join(models::DEFAULT_CORPUS))
     }
 
     /// Whether to measure `model`. If so, announces it as progress.

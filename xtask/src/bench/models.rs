@@ -17,7 +17,7 @@ const SCALED: &[(&str, &[&str])] = &[
 ];
 
 /// Where a corpus is looked for, from the root of the workspace.
-const DEFAULT_CORPUS: &str = "../shared/corpus/promela";
+pub const DEFAULT_CORPUS: &str = "../shared/corpus/promela";
 
 /// One of the models in `xtask/models`.
 pub fn scaled(file: &str, defines: &[&str]) -> Model {

@@ -120,9 +120,7 @@ fn generated(bench: &Bench, tracer: &Tracer) -> Result<Vec<Finding>> {
 }
 
 fn corpus(bench: &Bench, tracer: &Tracer) -> Result<Vec<Finding>> {
-    let models = bench.options.corpus.clone();
-    let models = models.unwrap_or_else(|| workspace::root().join("../shared/corpus/promela"));
-    let folder = models.with_file_name("traces");
+    let folder = bench.corpus().with_file_name("traces");
     if !folder.is_dir() {
         return Ok(Vec::new());
     }

@@ -89,7 +89,9 @@ fn serve(cluster: &Cluster, own: &Limits) -> Option<()> {
         cluster.on_loss(move || budget.stop(Cause::Worker));
         match job.work {
             Work::Sat => crate::sat::obey(cluster, &watch),
-            Work::Circuit => check::circuit::obey(cluster, &watch, &|| (watch.peak_bytes(), cluster.sent_bytes())),
+            Work::Circuit => check::circuit::obey(cluster, &watch, &|| {
+                (watch.peak_bytes(), cluster.sent_bytes())
+            }),
             Work::Promela(source) => {
                 let team = Team::form(cluster, watch.budget.memory().max(1));
                 check::promela::obey(&Promela::from_source(source).ok()?, &team, &watch, &|| {

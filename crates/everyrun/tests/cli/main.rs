@@ -1,6 +1,7 @@
 //! The command, as users and their scripts see it.
 
 mod check;
+mod circuits;
 mod cluster;
 mod formula;
 mod hardware;

@@ -62,6 +62,7 @@ pub fn read(mut reader: Reader) -> Result<Design> {
     };
     circuit.latches.iter_mut().zip(resolve(&nexts)?).for_each(|(latch, next)| latch.next = next);
     (circuit.constraints, circuit.fairness) = (resolve(&constraints)?, resolve(&fairness)?);
+    let is_hollow = justice.is_empty() && matches!(bad[..], [Literal { code: 0, .. }]);
     let (outputs, bad) = (resolve(&outputs)?, resolve(&bad)?);
     let justice = justice.iter().map(|it| resolve(it)).collect::<Result<Vec<_>>>()?;
 
@@ -83,7 +84,7 @@ pub fn read(mut reader: Reader) -> Result<Design> {
     let (mut signals, _) = names::signals(&mut circuit, &outputs, &bindings);
     signals.may_be_cut = is_from_yosys;
     let layout = Layout::Aiger(super::Layout { outputs, bad, variables });
-    Ok(Design { circuit, properties, warnings, signals, layout })
+    Ok(Design { circuit, properties, is_hollow, warnings, signals, layout })
 }
 
 fn no_assertion(file: &str) -> Diagnostic {

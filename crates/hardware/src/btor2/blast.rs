@@ -29,6 +29,8 @@ struct Blaster {
     states: rustc_hash::FxHashMap<usize, usize>,
     outputs: Vec<(Sort, Vec<Lit>)>,
     bad: Vec<(Goal, Option<String>)>,
+    /// Whether one of those is other than the constant false.
+    has_real_bad: bool,
     justice: Vec<(Goal, Option<String>)>,
 }
 
@@ -158,7 +160,11 @@ impl Blaster {
                 self.held += NAME_COST * bits.len();
                 self.outputs.push((sort, bits));
             }
-            Kind::Bad => self.bad.push((Goal::Bad(operands[0][0]), alias)),
+            Kind::Bad => {
+                self.has_real_bad |= operands[0][0] != Lit::FALSE
+                    || !matches!(nodes[node.operands[0].node].kind, Kind::Constant(_));
+                self.bad.push((Goal::Bad(operands[0][0]), alias));
+            }
             Kind::Justice => self.justice.push((Goal::Justice(operands.concat()), alias)),
             Kind::Constraint => self.circuit.constraints.push(operands[0][0]),
             _ => self.circuit.fairness.push(operands[0][0]),
@@ -181,7 +187,8 @@ impl Blaster {
     }
 
     fn finish(self) -> Design {
-        let Self { circuit, layout, mut signals, outputs, bad, justice, .. } = self;
+        let Self { circuit, layout, mut signals, outputs, bad, justice, has_real_bad, .. } = self;
+        let is_hollow = bad.len() == 1 && justice.is_empty() && !has_real_bad;
         let words = |variables: &[Variable]| -> Vec<_> {
             variables.iter().map(|it| (it.sort, it.lits(&circuit))).collect()
         };
@@ -196,6 +203,6 @@ impl Blaster {
         let properties =
             Property::numbered('b', bad).chain(Property::numbered('j', justice)).collect();
         let layout = design::Layout::Btor2(layout);
-        Design { circuit, properties, warnings: Vec::new(), signals, layout }
+        Design { circuit, properties, is_hollow, warnings: Vec::new(), signals, layout }
     }
 }

@@ -90,6 +90,8 @@ fn number(text: &str) -> usize {
     let whole = word(text);
     match text.as_bytes()[whole..] {
         [b'.', b'0'..=b'9', ..] => whole + 1 + word(&text[whole + 1..]),
+        // Verilog's `4'd3`.
+        [b'\'', b'a'..=b'z' | b'A'..=b'Z', ..] => whole + 1 + word(&text[whole + 1..]),
         _ => whole,
     }
 }

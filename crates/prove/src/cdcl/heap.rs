@@ -3,7 +3,7 @@
 const ABSENT: u32 = u32::MAX;
 const DECAY: f32 = 0.95;
 /// A variable whose activity is below this share of a bump is not worth its place in the heap.
-const COLD: f32 = 1e-4;
+const COLD: f32 = 0.1;
 
 #[derive(Default)]
 pub struct Heap {

@@ -258,3 +258,48 @@ impl Solver {
         self.clear_marks();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use everyrun_circuit::Aig;
+    use everyrun_circuit_gen::seeds;
+
+    use super::*;
+    use crate::cadical::Cadical;
+
+    /// Hard enough for restarts, and for clauses to be forgotten.
+    #[test]
+    fn a_series_of_queries_gets_the_answers_of_cadical() {
+        for seed in seeds(400).step_by(40) {
+            let (mut aig, mut random) = (Aig::default(), fastrand::Rng::with_seed(seed));
+            let leaves: Vec<_> = (0..120).map(|_| aig.leaf()).collect();
+            let mut some = |count| {
+                let chosen = random.choose_multiple(leaves.iter(), count);
+                chosen.into_iter().map(|&it| it ^ random.bool()).collect::<Vec<_>>()
+            };
+            let (mut solver, mut peer, mut clauses) =
+                (Solver::new(), Cadical::new(|| Ok(())), Vec::new());
+            while clauses.len() < 540 {
+                let clause = clauses.push_mut(some(3));
+                solver.add(&aig, clause.iter().copied());
+                peer.add(clause);
+                let (all, any) = (some(2), some(2));
+                solver.focus(&aig, leaves.iter().copied());
+                let answer = solver.solve(all.clone(), any.clone(), |_| Ok(())).unwrap();
+                if answer {
+                    let has = |lit: &Lit| solver.value(*lit) == Some(true);
+                    assert!(
+                        all.iter().all(has)
+                            && clauses.iter().chain([&any]).all(|it| it.iter().any(has))
+                    );
+                } else {
+                    let core: Vec<_> = all.into_iter().filter(|&it| solver.needs(it)).collect();
+                    assert!(
+                        any.iter().all(|&it| peer.solve(&[&core[..], &[it]].concat()) == Ok(false))
+                    );
+                }
+            }
+            assert!(solver.conflicts > FIRST_LEARNT);
+        }
+    }
+}

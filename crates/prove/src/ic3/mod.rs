@@ -24,21 +24,9 @@ const FADING: f32 = 0.6;
 /// The time between copies of the lemmas, for a checkpoint.
 const HINTS_EVERY: Duration = Duration::from_millis(250);
 
-/// What tells the instances in a portfolio apart.
-#[derive(Clone, Copy)]
-struct Style {
-    /// The same for every lemma, or else chosen for each.
-    effort: Option<Effort>,
-    /// The most passes that widen a predecessor.
-    lifts: usize,
-}
-
-impl Style {
-    fn numbered(variant: usize) -> Self {
-        let efforts = [None, Some(Effort::LEAST), Some(Effort { obstacles: 3, queries: 1 })];
-        Self { effort: efforts[variant % efforts.len()], lifts: crate::knob("LIFTS", 2) }
-    }
-}
+/// By variant, the effort for every lemma, unless it is chosen for each. Variants also break ties otherwise.
+const EFFORTS: [Option<Effort>; 3] =
+    [None, Some(Effort::LEAST), Some(Effort { obstacles: 3, queries: 1 })];
 
 /// States that lead to a bad one, and so must be shown to be out of reach.
 struct Obligation {
@@ -53,7 +41,7 @@ struct Obligation {
 struct Ic3<'a> {
     problem: &'a Problem,
     seat: &'a Seat,
-    style: Style,
+    effort: Option<Effort>,
     frames: Frames<'a>,
     /// It has the gates, and nothing else.
     lifter: Solver,
@@ -75,7 +63,7 @@ pub fn ic3(problem: &Problem, variant: usize, seat: &Seat) -> Result<Finding, Ca
     let mut ic3 = Ic3 {
         problem,
         seat,
-        style: Style::numbered(variant),
+        effort: EFFORTS[variant % EFFORTS.len()],
         frames: Frames::new(problem),
         lifter: Solver::new(),
         activities: (0..problem.circuit.aig.size())
@@ -149,7 +137,7 @@ impl Ic3<'_> {
 
     fn effort(&self, index: usize) -> Effort {
         let visits = self.chain(index).skip(1).take(3).map(|it| it.visits).fold(0.0, f32::max);
-        self.style.effort.unwrap_or(Effort::for_visits(visits))
+        self.effort.unwrap_or(Effort::for_visits(visits))
     }
 
     /// Makes an obligation of the state that the solver of `level` has found.

@@ -94,15 +94,13 @@ impl Ic3<'_> {
         let (mut state, inputs): (Vec<_>, _) =
             model.partition(|it| problem.latch(it.node()).is_some());
         self.sort_by_activity(&mut state);
-        for pass in 0..self.style.lifts {
-            let (all, before) = (inputs.iter().chain(&state).copied(), state.len());
+        // Literals that are assumed late are the first to go, so each order gets its turn.
+        for _ in 0..2 {
+            let all = inputs.iter().chain(&state).copied();
             let escapes =
                 self.lifter.solve(all, goals.iter().map(|&it| !it), |_| self.seat.check())?;
             assert!(!escapes, "a state and its inputs fix the next state");
             state.retain(|&it| self.lifter.needs(it));
-            if pass > 0 && state.len() == before {
-                break;
-            }
             state.reverse();
         }
         Ok((Cube::new(state), inputs))

@@ -158,3 +158,10 @@ impl Drop for Place {
         self.board.handover.notify_all();
     }
 }
+
+#[cfg(test)]
+impl Seat {
+    pub fn alone() -> Self {
+        Self::take(Arc::new(Board::new(&Budget::default(), None, u64::MAX, 1, 1)), 0, 1)
+    }
+}

@@ -152,16 +152,6 @@ impl Race {
             {
                 busy -= usize::from(!matches!(runner, Runner::Sweep(_)));
                 news.finding = result.unwrap_or_else(|panic| resume_unwind(panic)).ok();
-                if crate::knob("DEBUG", 0) > 0 {
-                    eprintln!(
-                        "{runner:?} {} at {:?}: {} latches {} nodes, clear {}",
-                        news.finding.is_some(),
-                        started.elapsed(),
-                        self.problem.circuit.latches.len(),
-                        self.problem.circuit.aig.size(),
-                        board.clear_frames()
-                    );
-                }
             }
             (news.clear_frames, news.is_busy) = (board.clear_frames(), busy > 0);
             (news.lemmas, news.hints) = (board.lemmas(told), board.take_hints());

@@ -40,13 +40,13 @@ impl Engine {
         let mut core = match self {
             Self::Auto => vec![
                 (Runner::Ic3(0), 8),
-                (Runner::Bmc, crate::knob("WB", 4) as u32),
-                (Runner::Ic3(1), crate::knob("WI", 2) as u32),
+                (Runner::Bmc, 6),
+                (Runner::Ic3(1), 2),
                 (Runner::Induction, 1),
             ],
             Self::Bmc => vec![(Runner::Bmc, 1)],
             Self::Induction => vec![(Runner::Bmc, 8), (Runner::Induction, 8)],
-            Self::Ic3 => vec![(Runner::Ic3(crate::knob("VAR", 0)), 8)],
+            Self::Ic3 => vec![(Runner::Ic3(0), 8)],
         };
         if matches!(self, Self::Auto | Self::Ic3) {
             let first = core.iter().filter(|it| matches!(it.0, Runner::Ic3(_))).count();

@@ -16,6 +16,8 @@ use crate::race::{Finding, Problem, Seat};
 
 /// An equality that takes more is given up.
 const MOST_CONFLICTS: usize = 1000;
+/// A larger circuit is not swept [thoroughly](Sweeper::is_thorough), which takes quadratic time.
+const THOROUGH_NODES: usize = 20_000;
 /// Simulation goes on until so many frames in a row have split no class.
 const FIRST_PATIENCE: usize = 32;
 const PATIENCE: usize = 2;
@@ -68,7 +70,7 @@ fn equalities(circuit: &Circuit, signals: Signals, seat: &Seat) -> Result<Vec<Eq
         classes,
         random,
         copies: Copies::new(circuit),
-        is_thorough: signals == Signals::All && circuit.aig.size() < crate::knob("THOROUGH", 20000),
+        is_thorough: signals == Signals::All && circuit.aig.size() < THOROUGH_NODES,
     };
     sweeper.simulate(start, None, FIRST_PATIENCE)?;
     for case in [Case::Base, Case::Step] {
@@ -231,5 +233,30 @@ impl Sweeper<'_> {
         let inputs =
             self.circuit.inputs.iter().map(|it| leaves[1][it.node()].word(&words)).collect();
         self.simulate(runs, Some(inputs), PATIENCE)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use everyrun_circuit_gen::{Graph, Sample, seeds};
+
+    use super::*;
+
+    #[test]
+    fn merged_signals_agree_in_every_reachable_frame() {
+        let mut found = 0;
+        for (seed, signals) in
+            seeds(300).flat_map(|it| [(it, Signals::Latches), (it, Signals::All)])
+        {
+            let mut circuit = Sample::new(seed).circuit;
+            circuit.absorb_initial();
+            let equalities = equalities(&circuit, signals, &Seat::alone()).unwrap();
+            let differences: Vec<_> =
+                equalities.iter().map(|&(node, lit)| circuit.aig.xor(Lit::of(node), lit)).collect();
+            let any = circuit.aig.any(differences);
+            assert_eq!(Graph::new(&circuit).distance(any), None, "seed {seed}");
+            found += equalities.len();
+        }
+        assert!(found > 1000);
     }
 }

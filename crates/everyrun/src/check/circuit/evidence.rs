@@ -14,8 +14,7 @@ use crate::{input, witnesses};
 /// Refuses, before a long search, what could not be saved after it.
 pub fn prepare(args: &Check, tasks: &[Task]) -> Result<(), Diagnostic> {
     for path in args.witness.iter().chain(&args.certificate) {
-        let mut inputs =
-            [&args.model.path].into_iter().chain(&args.model.map).chain(&args.selection.spec);
+        let mut inputs = args.files();
         inputs.try_for_each(|input| witnesses::check_destination(path, input))?;
     }
     if let Some(task) = tasks.iter().find(|it| args.certificate.is_some() && it.bad().is_none()) {

@@ -22,14 +22,10 @@ pub struct Saved {
 impl Saved {
     pub fn open(args: &Check, tasks: &[Task]) -> Result<Self, Diagnostic> {
         let open = |path| {
-            let files =
-                [&args.model.path].into_iter().chain(&args.model.map).chain(&args.selection.spec);
-            let digest = |path: &std::path::PathBuf| {
-                input::read(path, SOURCE_BYTES).map(|it| input::fingerprint([it]))
-            };
+            let digest = |path| input::read(path, SOURCE_BYTES).map(|it| input::fingerprint([it]));
             let names: Vec<_> = tasks.iter().map(|it| &it.name).collect();
             let subject = [
-                ("files", json!(files.map(digest).collect::<Result<Vec<_>, _>>()?)),
+                ("files", json!(args.files().map(digest).collect::<Result<Vec<_>, _>>()?)),
                 ("properties", json!([names, args.selection.formulas])),
             ];
             Folder::open(

@@ -64,7 +64,7 @@ fn own(design: &Design, args: &Check) -> Result<Vec<Task>, Diagnostic> {
     let file = args.model.file();
     match &tasks[..] {
         [] => Err(Diagnostic::new(format!("{file} has no property")).with_help("give one with -f")),
-        [only] if only.name == "b0" && only.bad() == Some(Lit::FALSE) => {
+        _ if design.is_hollow => {
             Err(Diagnostic::new(format!("{file} has no property but the constant false"))
                 .with_help(
                     "Yosys writes that when no assertion is left: read the source with -formal, \

@@ -62,6 +62,9 @@ pub fn property(design: &Design, task: &Task, finding: &Finding, cover: bool) ->
             match task.question {
                 Question::Own(Goal::Bad(_)) => "no run reaches a bad state",
                 Question::Own(_) => "no fair run meets its conditions for ever",
+                Question::Formula(_) if design.circuit.fairness.is_empty() => {
+                    "it holds on every run"
+                }
                 Question::Formula(_) => "it holds on every fair run",
             },
         ),

@@ -57,7 +57,7 @@ pub fn check(args: &Check, limits: &Limits, json: bool, watch: &Watch) -> Result
             ))
             .with_help("make it smaller, perhaps with -D, or leave out --graph")
         })?;
-        witnesses::write(path, &report::dot(&graph))?;
+        witnesses::write(path, report::dot(&graph))?;
     }
 
     let (evidence, checkpoint) =
