@@ -12,7 +12,6 @@ use super::runs::{self, Form};
 use super::table::{Ratios, Table, times};
 use super::{Bench, Finding};
 use crate::child::{self, Cost};
-use crate::workspace;
 
 const EVENTS: usize = 1_000_000;
 /// The last makes a log of a gigabyte.
