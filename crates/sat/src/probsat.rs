@@ -24,8 +24,9 @@ pub struct ProbSat {
 
 impl ProbSat {
     /// `None` if the formula has too many clauses to number, or an empty one.
-    pub fn new(cnf: &Cnf, seed: u64) -> Option<Self> {
-        let (clauses, mut random) = (cnf.normalised(), fastrand::Rng::with_seed(seed));
+    pub fn new(cnf: &Cnf) -> Option<Self> {
+        // With a fixed seed, each resumed run would repeat the same walk.
+        let (clauses, mut random) = (cnf.normalised(), fastrand::Rng::new());
         let ends = clauses.0.iter().zip(1..).filter(|it| *it.0 == 0).map(|it| it.1);
         let starts: Vec<_> = std::iter::once(0).chain(ends).collect();
         let count = u32::try_from(starts.len() - 1)

@@ -150,8 +150,7 @@ impl<'a> Solver<'a> {
     fn walk(&mut self, time: Duration) {
         while self.walked < time && !self.board.is_over() {
             let start = Instant::now();
-            self.walker =
-                self.walker.take().or_else(|| ProbSat::new(self.cnf, self.seat.index as u64));
+            self.walker = self.walker.take().or_else(|| ProbSat::new(self.cnf));
             if let Some(model) = self.walker.as_mut().and_then(ProbSat::walk) {
                 self.board.conclude(Answer::Satisfiable(model.to_vec()));
             }
