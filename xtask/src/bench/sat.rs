@@ -21,7 +21,7 @@ const fn unsatisfiable(name: &'static str, make: fn() -> Cnf) -> Case {
     Case { name, make, is_satisfiable: false }
 }
 
-/// Each takes CaDiCaL about ten seconds, or is the last of its family before a great leap.
+/// Each takes CaDiCaL from a few seconds to half a minute. The next quasigroups take far longer.
 const CASES: [Case; 8] = [
     unsatisfiable("random-275", || formulas::random(275, 1)),
     Case { name: "random-350", make: || formulas::random(350, 1), is_satisfiable: true },
