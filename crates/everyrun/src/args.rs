@@ -85,6 +85,7 @@ pub enum Format {
     Aiger,
     #[value(alias = "btor")]
     Btor2,
+    Smv,
 }
 
 #[derive(Args)]
@@ -105,6 +106,12 @@ pub struct Check {
     /// Save the proof for a circuit, as a witness circuit in AIGER
     #[arg(long, value_name = "FILE")]
     pub certificate: Option<PathBuf>,
+    /// Start BDDs with the order of variables in this file of NuSMV's
+    #[arg(long, value_name = "FILE")]
+    pub order_file: Option<PathBuf>,
+    /// The number of BDD nodes at which a worker shares out its states [default: 20000]
+    #[arg(long, value_name = "NODES", help_heading = "Cluster")]
+    pub slice_at: Option<usize>,
     /// Consider only runs in which a process that can always move does
     #[arg(long)]
     pub fair: bool,
@@ -148,6 +155,8 @@ pub enum Engine {
     Auto,
     /// State by state, for Promela
     Explicit,
+    /// Binary decision diagrams, which also count states and check CTL
+    Bdd,
     /// Bounded model checking, which finds a shortest counterexample
     Bmc,
     /// k-induction

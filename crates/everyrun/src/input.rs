@@ -93,24 +93,45 @@ impl Model {
         Promela::load(&self.path, &bytes, &options).map_err(Errors)
     }
 
+    fn format(&self) -> Format {
+        let by_extension = || Format::from_str(&extension(&self.path)?, true).ok();
+        self.format.or_else(by_extension).unwrap_or(Format::Promela)
+    }
+
+    fn refuse_macros(&self, subject: &str) -> Result<(), Diagnostic> {
+        if self.defines.is_empty() && self.include_dirs.is_empty() {
+            return Ok(());
+        }
+        let message = format!("-D and -I are for Promela, and {subject} has no macros");
+        Err(Diagnostic::new(message).with_help("leave them out"))
+    }
+
+    fn refuse_maps(&self, language: &str) -> Result<(), Diagnostic> {
+        if self.map.is_empty() {
+            return Ok(());
+        }
+        let message = format!("--map is for circuits, and {} is {language}", self.file());
+        Err(Diagnostic::new(message).with_help("if not, add --format aiger"))
+    }
+
+    /// Reads the model, if it is in SMV.
+    pub fn smv(&self) -> Result<Option<everyrun_smv::Model>> {
+        let Format::Smv = self.format() else { return Ok(None) };
+        self.refuse_maps("SMV")?;
+        self.refuse_macros("an SMV model")?;
+        let bytes = read(&self.path, everyrun_smv::SOURCE_BYTES)?;
+        Ok(Some(everyrun_smv::Model::read(&self.file(), &String::from_utf8_lossy(&bytes))?))
+    }
+
     /// Reads the model with its maps, if it is a circuit.
     pub fn design(&self) -> Result<Option<Design>> {
-        let by_extension = || Format::from_str(&extension(&self.path)?, true).ok();
-        let format = match self.format.or_else(by_extension).unwrap_or(Format::Promela) {
+        let format = match self.format() {
             Format::Aiger => hardware::Format::Aiger,
             Format::Btor2 => hardware::Format::Btor2,
-            Format::Promela if self.map.is_empty() => return Ok(None),
-            Format::Promela => {
-                let message = format!("--map is for circuits, and {} is Promela", self.file());
-                return Err(Diagnostic::new(message)
-                    .with_help("if not, add --format aiger")
-                    .into());
-            }
+            Format::Smv => return Ok(None),
+            Format::Promela => return Ok(self.refuse_maps("Promela").map(|()| None)?),
         };
-        if !self.defines.is_empty() || !self.include_dirs.is_empty() {
-            let message = "-D and -I are for Promela, and a circuit has no macros";
-            return Err(Diagnostic::new(message).with_help("leave them out").into());
-        }
+        self.refuse_macros("a circuit")?;
         let bytes = read(&self.path, hardware::SOURCE_BYTES)?;
         let mut design = Design::read(format, &self.file(), &bytes)?;
         for path in &self.map {

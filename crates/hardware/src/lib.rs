@@ -9,11 +9,10 @@ mod reader;
 mod replay;
 mod signals;
 mod tell;
-mod waveform;
 
 pub use aiger::write_aiger;
 pub use design::{Design, Format, Goal, Property};
-pub use random::Ending;
+pub use everyrun_runs::Ending;
 
 /// The size of the largest file that is read.
 pub const SOURCE_BYTES: usize = 1 << 30;

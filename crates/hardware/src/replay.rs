@@ -1,6 +1,7 @@
 //! What the witness formats share: what a run claims, and whether it shows that.
 
-use everyrun_circuit::{Simulator, Trace};
+use everyrun_circuit::Trace;
+use everyrun_runs::frames;
 
 use crate::reader::{Reader, Result};
 use crate::{Design, Goal, Property};
@@ -39,20 +40,6 @@ impl Design {
         line.split_whitespace().map(find).collect()
     }
 
-    /// Shows each frame to `visit`, whether or not the assumptions hold. Gives the state after the last.
-    pub(crate) fn frames(
-        &self,
-        trace: &Trace,
-        mut visit: impl FnMut(usize, &Simulator),
-    ) -> Vec<u64> {
-        let mut simulator = Simulator::starting(&self.circuit, &trace.start);
-        for (frame, inputs) in trace.inputs.iter().enumerate() {
-            simulator.step(inputs);
-            visit(frame, &simulator);
-        }
-        simulator.next_state().to_vec()
-    }
-
     /// The first frame whose state comes again after the last, as far as `property` and the
     /// assumptions depend on it. No later start puts more into the loop.
     pub(crate) fn loop_start(&self, trace: &Trace, property: &Property) -> Option<usize> {
@@ -60,8 +47,8 @@ impl Design {
         let roots =
             property.goal.lits().iter().chain(&circuit.fairness).chain(&circuit.constraints);
         let matters = circuit.cone(roots.copied());
-        let (last, mut start) = (self.frames(trace, |_, _| {}), None);
-        self.frames(trace, |frame, values| {
+        let (last, mut start) = (frames(&self.circuit, trace, |_, _| {}), None);
+        frames(&self.circuit, trace, |frame, values| {
             let mut latches =
                 circuit.latches.iter().zip(&last).filter(|it| matters[it.0.lit.node()]);
             if start.is_none() && latches.all(|(latch, &word)| values.word(latch.lit) == word) {
@@ -76,7 +63,7 @@ impl Design {
     /// first. It is for [`Trace::play`] to check the assumptions.
     pub fn violations(&self, trace: &Trace, claimed: &[String]) -> Vec<(&Property, usize)> {
         let mut found = vec![None; self.properties.len()];
-        self.frames(trace, |frame, values| {
+        frames(&self.circuit, trace, |frame, values| {
             for (first, property) in found.iter_mut().zip(&self.properties) {
                 let is_bad = matches!(property.goal, Goal::Bad(bad) if values.value(bad));
                 *first = first.or(is_bad.then_some(frame));
@@ -97,7 +84,9 @@ impl Design {
     fn fair_loop(&self, trace: &Trace, property: &Property) -> Option<usize> {
         let start = self.loop_start(trace, property)?;
         let mut owed = [property.goal.lits(), &self.circuit.fairness].concat();
-        self.frames(trace, |frame, it| owed.retain(|&lit| frame < start || !it.value(lit)));
+        frames(&self.circuit, trace, |frame, it| {
+            owed.retain(|&lit| frame < start || !it.value(lit))
+        });
         owed.is_empty().then_some(start)
     }
 }

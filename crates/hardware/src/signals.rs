@@ -1,6 +1,7 @@
 //! The names of a design's bits.
 
 use everyrun_circuit::Lit;
+use everyrun_runs::Signal as Slice;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The bits that have one name.
@@ -17,14 +18,6 @@ pub struct Signal {
     is_hidden: bool,
 }
 
-/// Bits of a signal with no gap between them.
-pub struct Slice<'a> {
-    pub name: &'a str,
-    /// The highest and the lowest index, unless it is all of the signal and starts at 0.
-    pub range: Option<(i32, i32)>,
-    pub bits: Vec<Lit>,
-}
-
 impl Signal {
     /// Its bit at `index`.
     pub fn bit(&self, index: i32) -> Option<Lit> {
@@ -38,18 +31,8 @@ impl Signal {
             range: Some((run[run.len() - 1].0, run[0].0))
                 .filter(|&(_, low)| low != 0 || run.len() < self.bits.len()),
             bits: run.iter().map(|it| it.1).collect(),
+            spell: None,
         })
-    }
-}
-
-impl Slice<'_> {
-    /// As an atom would name it.
-    pub fn label(&self) -> String {
-        match self.range {
-            None => self.name.to_owned(),
-            Some((high, low)) if high == low => format!("{}[{low}]", self.name),
-            Some((high, low)) => format!("{}[{high}:{low}]", self.name),
-        }
     }
 }
 
