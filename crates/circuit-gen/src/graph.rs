@@ -3,23 +3,24 @@
 use everyrun_circuit::{Circuit, Lit, Simulator};
 
 /// A state with inputs that meet the constraints.
-struct Frame {
-    state: usize,
-    next: usize,
-    is_initial: bool,
+pub(crate) struct Frame {
+    pub state: usize,
+    pub next: usize,
+    pub is_initial: bool,
+    pub goes_on: bool,
     /// By node.
     values: Vec<bool>,
 }
 
 /// The naive answers.
 pub struct Graph {
-    states: usize,
-    frames: Vec<Frame>,
+    pub(crate) states: usize,
+    pub(crate) frames: Vec<Frame>,
     fairness: Vec<Lit>,
 }
 
 impl Frame {
-    fn has(&self, lit: Lit) -> bool {
+    pub fn has(&self, lit: Lit) -> bool {
         self.values[lit.node()] != lit.is_negated()
     }
 }
@@ -45,6 +46,7 @@ impl Graph {
                         .iter()
                         .rev()
                         .fold(0, |all, it| all << 1 | usize::from(now.value(it.next))),
+                    goes_on: circuit.transition.iter().all(|&it| now.value(it)),
                     is_initial: is_reset && circuit.initial.iter().all(|&it| now.value(it)),
                     values: (0..circuit.aig.size()).map(|node| now.value(Lit::of(node))).collect(),
                 }
@@ -57,12 +59,12 @@ impl Graph {
     fn layers(&self) -> impl Iterator<Item = Vec<&Frame>> {
         let first = self.frames.iter().filter(|it| it.is_initial).collect();
         std::iter::successors(Some(first), |layer: &Vec<&Frame>| {
-            let next = self.set(layer.iter().map(|it| it.next));
+            let next = self.set(layer.iter().filter(|it| it.goes_on).map(|it| it.next));
             Some(self.frames.iter().filter(|it| next[it.state]).collect())
         })
     }
 
-    fn set(&self, states: impl Iterator<Item = usize>) -> Vec<bool> {
+    pub(crate) fn set(&self, states: impl Iterator<Item = usize>) -> Vec<bool> {
         let mut set = vec![false; self.states];
         states.for_each(|it| set[it] = true);
         set
@@ -86,9 +88,26 @@ impl Graph {
         self.layers().take(frames).all(|layer| !layer.is_empty())
     }
 
-    /// Whether each of `justice` holds infinitely often on some fair run, by Emerson and Lei's fixpoint.
+    /// The number of reachable states, and the greatest distance of one.
+    pub fn count(&self) -> (usize, usize) {
+        let (mut seen, mut depth) = (std::collections::HashSet::new(), 0);
+        for (distance, layer) in self.fresh_layers().enumerate() {
+            if layer.iter().filter(|it| seen.insert(it.state)).count() > 0 {
+                depth = distance;
+            }
+        }
+        (seen.len(), depth)
+    }
+
+    /// Whether each of `justice` holds infinitely often on some fair run.
     pub fn has_fair_run(&self, justice: &[Lit]) -> bool {
-        let (mut fair, mut before) = (vec![true; self.states], Vec::new());
+        let fair = self.forever(vec![true; self.states], justice);
+        self.frames.iter().any(|it| it.is_initial && it.goes_on && fair[it.next])
+    }
+
+    /// The states with such a run within `fair`, by Emerson and Lei's fixpoint.
+    pub(crate) fn forever(&self, mut fair: Vec<bool>, justice: &[Lit]) -> Vec<bool> {
+        let mut before = Vec::new();
         while fair != before {
             before = fair.clone();
             for &goal in justice.iter().chain(&self.fairness).chain(&[Lit::TRUE]) {
@@ -96,13 +115,15 @@ impl Graph {
                 while reaches != known {
                     known = reaches;
                     let leads = |it: &&Frame| {
-                        fair[it.state] && (known[it.next] || it.has(goal) && fair[it.next])
+                        it.goes_on
+                            && fair[it.state]
+                            && (known[it.next] || it.has(goal) && fair[it.next])
                     };
                     reaches = self.set(self.frames.iter().filter(leads).map(|it| it.state));
                 }
                 fair = reaches;
             }
         }
-        self.frames.iter().any(|it| it.is_initial && fair[it.next])
+        fair
     }
 }

@@ -1,5 +1,6 @@
 //! Seeded random circuits and formulas, and what exhaustive search says of them. For tests.
 
+mod branching;
 mod graph;
 
 use everyrun_circuit::{Circuit, Lit};
@@ -48,11 +49,12 @@ impl Sample {
         } else {
             sample.add_twins();
         }
-        for kind in 0..3 {
+        for kind in 0..4 {
             while sample.random.u8(..4) == 0 {
                 let [a, b] = [(); 2].map(|()| sample.signal());
-                let Circuit { aig, initial, constraints, fairness, .. } = &mut sample.circuit;
-                [initial, constraints, fairness][kind].push(aig.or(a, b));
+                let Circuit { aig, initial, constraints, transition, fairness, .. } =
+                    &mut sample.circuit;
+                [initial, constraints, transition, fairness][kind].push(aig.or(a, b));
             }
         }
         sample
@@ -95,8 +97,20 @@ impl Sample {
     /// A linear-time formula of about this size, with past operators and bounds.
     pub fn formula(&mut self, size: usize) -> Formula<Lit> {
         let (text, atoms) = (linear(&mut self.random, size), [(); 3].map(|()| self.signal()));
+        Self::bind(&text, atoms)
+    }
+
+    /// A formula of CTL or the μ-calculus, over latches.
+    pub fn branching_formula(&mut self, size: usize) -> Formula<Lit> {
+        let latches = &self.circuit.latches;
+        let atoms =
+            [(); 3].map(|()| latches[self.random.usize(..latches.len())].lit ^ self.random.bool());
+        Self::bind(&branching(&mut self.random, size, 0), atoms)
+    }
+
+    fn bind(text: &str, atoms: [Lit; 3]) -> Formula<Lit> {
         let parsed =
-            everyrun_logic::parse(&text, Dialect::Standard, &()).expect("it is well formed");
+            everyrun_logic::parse(text, Dialect::Standard, &()).expect("it is well formed");
         let Ok(formula) = parsed.rewrite(&mut |part| {
             let Kind::Atom(atom) = &part.kind else {
                 return Ok::<_, std::convert::Infallible>(None);
@@ -107,22 +121,56 @@ impl Sample {
     }
 }
 
+const BOUNDS: &str = "   [0,1] [1,3] [2,2] [2,inf]";
+
+fn pick<'a>(random: &mut Rng, words: &'a str) -> &'a str {
+    random.choice(words.split(' ').collect::<Vec<_>>()).unwrap_or_default()
+}
+
+/// It may use the variables of so many fixpoints around it. What is negated uses none.
+fn branching(random: &mut Rng, size: usize, depth: usize) -> String {
+    let (paths, bound) = (pick(random, "A E"), pick(random, BOUNDS));
+    let part = |random: &mut Rng, size, depth| format!("({})", branching(random, size, depth));
+    match random.u8(..8) {
+        0..5 if size <= 1 && depth > 0 => format!("Z{}", random.usize(..depth)),
+        _ if size <= 1 => pick(random, "a b c").to_owned(),
+        0 => format!("not {}", part(random, size - 1, 0)),
+        1 | 2 => format!("{} Z{depth}: {}", pick(random, "mu nu"), part(random, size, depth + 1)),
+        3 | 4 => format!(
+            "{paths} ({} {})",
+            pick(random, "next next always@ eventually@").replace('@', bound),
+            part(random, size - 1, depth)
+        ),
+        5 => format!(
+            "{} {} {}",
+            part(random, size / 2, depth),
+            pick(random, "and or"),
+            part(random, size / 2, depth)
+        ),
+        6 => format!("{} implies {}", part(random, size / 2, 0), part(random, size / 2, depth)),
+        _ => format!(
+            "{paths} ({} {} {})",
+            part(random, size / 2, depth),
+            pick(random, "until@ weak_until release").replace('@', bound),
+            part(random, size / 2, depth)
+        ),
+    }
+}
+
 fn linear(random: &mut Rng, size: usize) -> String {
-    let mut pick = |words: &str| {
-        random.choice(words.split(' ').collect::<Vec<_>>()).unwrap_or_default().to_owned()
-    };
-    let (atom, bound) = (pick("a b c"), pick("   [0,1] [1,3] [2,2] [2,inf]"));
-    let unary = pick("not next previous always always@ eventually eventually@ once@ historically@");
-    let binary = pick("and or implies iff until@ weak_until release since@");
+    let (atom, bound) = (pick(random, "a b c"), pick(random, BOUNDS));
+    let unary =
+        pick(random, "not next previous always always@ eventually eventually@ once@ historically@");
+    let binary = pick(random, "and or implies iff until@ weak_until release since@");
     match size {
-        0 | 1 => atom,
+        0 | 1 => atom.to_owned(),
         _ if size == 2 || random.bool() => {
-            format!("{} ({})", unary.replace('@', &bound), linear(random, size - 1))
+            format!("{} ({})", unary.replace('@', bound), linear(random, size - 1))
         }
         _ => {
             let left = random.usize(1..size - 1);
             let [left, right] = [left, size - 1 - left].map(|it| linear(random, it));
-            format!("({left}) {} ({right})", binary.replace('@', &bound))
+            format!("({left}) {} ({right})", binary.replace('@', bound))
         }
     }
 }

@@ -29,6 +29,8 @@ pub struct Circuit {
     pub initial: Vec<Lit>,
     /// What holds in every frame, the last included.
     pub constraints: Vec<Lit>,
+    /// What holds in every frame that another follows. So a state can be a dead end.
+    pub transition: Vec<Lit>,
     /// What holds infinitely often in a fair run.
     pub fairness: Vec<Lit>,
 }
@@ -67,8 +69,27 @@ impl Circuit {
         is_in
     }
 
+    /// Whether an input reaches one of `roots` within a frame.
+    pub fn depends_on_inputs(&self, roots: impl IntoIterator<Item = Lit>) -> bool {
+        let mut depends = vec![false; self.aig.size()];
+        self.inputs.iter().for_each(|it| depends[it.node()] = true);
+        self.aig
+            .gates()
+            .for_each(|(node, [a, b])| depends[node] = depends[a.node()] || depends[b.node()]);
+        roots.into_iter().any(|it| depends[it.node()])
+    }
+
+    /// Makes fair only those runs that have `then` infinitely often if they have `when` so. The others must come
+    /// to a frame from which `when` never holds, and a new latch says that they have.
+    pub fn add_compassion(&mut self, [when, then]: [Lit; 2]) {
+        let (stops, (index, has_stopped)) = (self.input(), self.latch(Some(false)));
+        self.latches[index].next = self.aig.or(has_stopped, stops);
+        self.transition.push(self.aig.or(!has_stopped, !when));
+        self.fairness.push(self.aig.or(has_stopped, then));
+    }
+
     /// Everything that restricts its finite runs.
     pub fn assumptions(&self) -> impl Iterator<Item = Lit> {
-        self.initial.iter().chain(&self.constraints).copied()
+        self.initial.iter().chain(&self.constraints).chain(&self.transition).copied()
     }
 }

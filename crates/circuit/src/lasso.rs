@@ -16,7 +16,8 @@ impl Circuit {
     /// What a lasso for `justice` must show in its loop, and whether each latch matters to it.
     fn loop_conditions(&self, justice: &[Lit]) -> (Vec<Lit>, Vec<bool>) {
         let conditions = [justice, &self.fairness].concat();
-        let cone = self.cone(conditions.iter().chain(&self.constraints).copied());
+        let cone =
+            self.cone(conditions.iter().chain(&self.constraints).chain(&self.transition).copied());
         (conditions, self.latches.iter().map(|it| cone[it.lit.node()]).collect())
     }
 

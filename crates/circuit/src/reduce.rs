@@ -112,12 +112,23 @@ impl Circuit {
             latches: self.latches.iter().filter(|it| is_kept(it.lit)).map(latch).collect(),
             initial: conditions(&self.initial),
             constraints: conditions(&self.constraints),
+            transition: conditions(&self.transition),
             fairness: conditions(&self.fairness),
         };
         Reduced { circuit, roots: all(roots), origins }
     }
 
-    /// Turns the conditions on the first frame into a constraint, which is all that engines know.
+    /// Turns the conditions on the first frame and on steps into constraints, with a latch for each kind.
+    pub fn absorb_conditions(&mut self) {
+        if !self.transition.is_empty() {
+            let holds = self.aig.all(self.transition.drain(..));
+            let has_held = self.delay(holds, true);
+            self.constraints.push(has_held);
+        }
+        self.absorb_initial();
+    }
+
+    /// The same for those on the first frame alone.
     pub fn absorb_initial(&mut self) {
         if !self.initial.is_empty() {
             let (first, holds) =

@@ -111,7 +111,9 @@ impl Trace {
         for (frame, inputs) in self.inputs.iter().enumerate() {
             simulator.step(inputs);
             let initial = circuit.initial.iter().filter(|_| frame == 0);
-            if !initial.chain(&circuit.constraints).all(|&lit| simulator.value(lit)) {
+            let goes_on = frame + 1 < self.inputs.len() || self.loop_start.is_some();
+            let step = circuit.transition.iter().filter(|_| goes_on);
+            if !initial.chain(step).chain(&circuit.constraints).all(|&lit| simulator.value(lit)) {
                 return Err(frame);
             }
             visit(frame, &simulator);

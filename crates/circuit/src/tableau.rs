@@ -57,8 +57,9 @@ impl Tableau {
                 (!builder.circuit.aig.any(builder.promises), false)
             }
         };
-        let prefix_suffices =
-            circuit.fairness.is_empty() && (circuit.constraints.is_empty() || is_invariant);
+        let prefix_suffices = circuit.fairness.is_empty()
+            && circuit.transition.is_empty()
+            && (circuit.constraints.is_empty() || is_invariant);
         let Builder { circuit, justice, is_safety, .. } = builder;
         Self { circuit, broken, justice, is_safety, prefix_suffices }
     }
@@ -72,10 +73,9 @@ impl Tableau {
 fn require_linear(formula: &Formula<Lit>) -> Result<(), Error> {
     let refusal = |message, help| Err(Error::new(&formula.span, message).with_help(help));
     match (&formula.kind, formula.bound()) {
-        (Kind::Paths(..) | Kind::Fixpoint(..), _) => refusal(
-            "SAT-based engines look at one run at a time, so they check linear-time formulas only",
-            "to ask whether a state can be reached, check `always not` it",
-        ),
+        (Kind::Paths(..) | Kind::Fixpoint(..), _) => {
+            refusal("a tableau is about one run at a time", "use `A` only outermost")
+        }
         (Kind::Data(..), _) => {
             refusal("a circuit has no data to quantify over", "name the signals")
         }

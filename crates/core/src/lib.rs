@@ -16,7 +16,8 @@ pub use diagnostic::{Diagnostic, Note, Place, nearest};
 pub use journal::Journal;
 pub use model::{Fault, FaultKind, Label, Model, Path, Successors};
 pub use outcome::{
-    Cause, CircuitStats, Outcome, Property, Recorded, Share, Stats, Streamed, Summary, Verdict, WorkerStats,
+    Cause, CircuitStats, Computed, Outcome, Property, Recorded, Share, Stats, Streamed, Summary,
+    Verdict, WorkerStats,
 };
 pub use peers::{Lost, Peers};
 pub use state::{StateList, state_words};

@@ -168,6 +168,9 @@ pub struct WorkerStats {
     /// Over all searches.
     #[serde(flatten)]
     pub share: Share,
+    /// The most BDD nodes that it had at once.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub nodes: Option<usize>,
     /// The most memory that its process had.
     pub peak_bytes: u64,
     /// What it sent, before encryption.
@@ -194,7 +197,7 @@ pub struct Recorded {
 }
 
 /// The size of a circuit, and how far it was unrolled.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct CircuitStats {
     /// In bits.
     pub inputs: usize,
@@ -204,6 +207,25 @@ pub struct CircuitStats {
     pub gates: usize,
     /// The most that any search looked at.
     pub frames: usize,
+    /// The reachable states in decimal digits, if they were counted.
+    pub states: Option<String>,
+    /// The greatest distance of one of those from an initial state.
+    pub depth: Option<usize>,
+    /// The most BDD nodes that one process had at once, outside a race.
+    pub nodes: Option<usize>,
+}
+
+/// A least or greatest number of steps that a model asks for.
+#[derive(Clone, Debug, Serialize)]
+pub struct Computed {
+    /// The name by which users select it.
+    pub name: String,
+    /// The question, as it was written.
+    pub formula: String,
+    /// The answer, if it is a number.
+    pub value: Option<usize>,
+    /// That number, `infinity` or `undefined`.
+    pub text: String,
 }
 
 /// How much of a stream was read.
@@ -231,6 +253,8 @@ pub struct Summary {
 pub struct Outcome {
     /// Each property that was selected, or that had to be reported.
     pub properties: Vec<Property>,
+    /// The results of SMV's `COMPUTE`.
+    pub computed: Vec<Computed>,
     /// What the user should know besides.
     pub warnings: Vec<Diagnostic>,
     /// The statements that a complete search never ran.

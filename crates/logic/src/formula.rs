@@ -1,10 +1,12 @@
 //! The syntax tree of a property.
 
+use serde::{Deserialize, Serialize};
+
 /// Bytes of the text that was parsed.
 pub type Span = std::ops::Range<usize>;
 
 /// A formula over atoms of type `A`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Formula<A> {
     /// What it is.
     pub kind: Kind<A>,
@@ -13,7 +15,7 @@ pub struct Formula<A> {
 }
 
 /// The forms of a [`Formula`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Kind<A> {
     /// `true` or `false`.
     Constant(bool),
@@ -34,7 +36,7 @@ pub enum Kind<A> {
 }
 
 /// An operator with one operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "the manual describes each")]
 pub enum Unary {
     Not,
@@ -48,7 +50,7 @@ pub enum Unary {
 }
 
 /// An operator with two operands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "the manual describes each")]
 pub enum Binary {
     And,
@@ -62,7 +64,7 @@ pub enum Binary {
 }
 
 /// A closed range of distances from the current position.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Bound {
     /// The least.
     pub low: u64,
@@ -73,7 +75,7 @@ pub struct Bound {
 }
 
 /// What a [`Bound`] counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Unit {
     /// The input's own clock, or steps if it has none.
     Ticks,
@@ -82,7 +84,7 @@ pub enum Unit {
 }
 
 /// A quantifier over runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Paths {
     /// `A`.
     All,
@@ -91,7 +93,7 @@ pub enum Paths {
 }
 
 /// Which solution of its equation a fixpoint is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Fixpoint {
     /// `mu`.
     Least,
@@ -100,7 +102,7 @@ pub enum Fixpoint {
 }
 
 /// A quantifier over values.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Quantifier {
     /// `forall`.
     Forall,

@@ -180,7 +180,7 @@ mod tests {
         let mut passed = 0;
         for seed in seeds(1000) {
             let mut sample = Sample::new(seed);
-            sample.circuit.absorb_initial();
+            sample.circuit.absorb_conditions();
             let (clause, [a, b]) =
                 (vec![sample.signal(), sample.signal()], [(); 2].map(|()| sample.signal()));
             let (first, last) = (a.min(b), a.max(b));

@@ -1,4 +1,4 @@
-//! Bounded model checking, k-induction and IC3, as a portfolio. It knows no file format.
+//! Bounded model checking, k-induction, IC3 and BDDs, as a portfolio. It knows no file format.
 
 mod bmc;
 mod cadical;
@@ -11,8 +11,10 @@ mod questions;
 mod race;
 mod reach;
 mod sweep;
+mod symbolic;
 
 pub use certificate::Certificate;
 pub use questions::{Runs, breaks};
 pub use race::{Engine, Means};
 pub use reach::{Answer, Prover};
+pub use symbolic::PeakNodes;

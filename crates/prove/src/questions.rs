@@ -27,7 +27,8 @@ pub enum Runs {
 }
 
 impl Prover<'_> {
-    fn within(&self, patience: Duration) -> Self {
+    /// For a question on the side.
+    pub fn within(&self, patience: Duration) -> Self {
         Self {
             engine: Engine::Auto,
             bound: None,
@@ -52,21 +53,23 @@ impl Prover<'_> {
             prover.lasso(&tableau.circuit, &tableau.justice, frames)
         };
 
-        let answer = match tableau.is_safety {
-            false => lasso(self, clear_frames),
-            true => match self.reach(&tableau.circuit, tableau.broken, clear_frames) {
-                Answer::Run(finite) if !tableau.prefix_suffices => {
-                    match lasso(&self.within(patience), &mut 0) {
-                        Answer::Unknown(_) => Answer::Run(finite),
-                        decided => {
-                            *clear_frames = 0;
-                            decided
+        // BDDs find a lasso as easily as a prefix.
+        let answer =
+            match tableau.is_safety && (tableau.prefix_suffices || self.engine != Engine::Bdd) {
+                false => lasso(self, clear_frames),
+                true => match self.reach(&tableau.circuit, tableau.broken, clear_frames) {
+                    Answer::Run(finite) if !tableau.prefix_suffices => {
+                        match lasso(&self.within(patience), &mut 0) {
+                            Answer::Unknown(_) => Answer::Run(finite),
+                            decided => {
+                                *clear_frames = 0;
+                                decided
+                            }
                         }
                     }
-                }
-                answer => answer,
-            },
-        };
+                    answer => answer,
+                },
+            };
         match answer {
             Answer::Run(trace) => Answer::Run(trace.restricted_to(circuit)),
             other => other,
@@ -98,7 +101,7 @@ impl Prover<'_> {
                 }
             }
         }
-        if !needs_fair || circuit.fairness.is_empty() {
+        if !needs_fair || circuit.fairness.is_empty() && circuit.transition.is_empty() {
             return Ok(Runs::Exist);
         }
         match self.within(patience).lasso(circuit, &[], &mut 0) {

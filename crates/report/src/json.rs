@@ -2,7 +2,8 @@
 
 use everyrun_core::stream::{Monitored, Violation};
 use everyrun_core::{
-    Action, CircuitStats, Diagnostic, Outcome, Recorded, Stats, Streamed, Summary, Verdict, Witness, WorkerStats,
+    Action, CircuitStats, Computed, Diagnostic, Outcome, Recorded, Stats, Streamed, Summary,
+    Verdict, Witness, WorkerStats,
 };
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -26,11 +27,35 @@ struct AllStats<'a> {
     #[serde(flatten)]
     streamed: Option<Streamed>,
     #[serde(flatten)]
-    circuit: Option<CircuitStats>,
+    circuit: Option<CircuitFields>,
     #[serde(flatten)]
     recorded: Option<RecordedStats>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     workers: &'a [WorkerStats],
+}
+
+#[derive(Serialize)]
+struct CircuitFields {
+    inputs: usize,
+    latches: usize,
+    gates: usize,
+    frames: usize,
+    /// An integer of any size.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    states: Option<Box<RawValue>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    depth: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    nodes: Option<usize>,
+}
+
+impl CircuitFields {
+    fn new(
+        &CircuitStats { inputs, latches, gates, frames, ref states, depth, nodes }: &CircuitStats,
+    ) -> Self {
+        let states = states.clone().and_then(|it| RawValue::from_string(it).ok());
+        Self { inputs, latches, gates, frames, states, depth, nodes }
+    }
 }
 
 #[derive(Serialize)]
@@ -81,6 +106,8 @@ pub fn outcome(outcome: &Outcome) -> String {
         #[serde(flatten)]
         verdict: Verdict,
         properties: Vec<Property<'a>>,
+        #[serde(skip_serializing_if = "<[_]>::is_empty")]
+        computed: &'a [Computed],
         warnings: &'a [Diagnostic],
         unreached: &'a [Action],
         stats: AllStats<'a>,
@@ -100,11 +127,12 @@ pub fn outcome(outcome: &Outcome) -> String {
     document(Body {
         verdict: outcome.verdict(),
         properties: properties.collect(),
+        computed: &outcome.computed,
         warnings,
         unreached,
         stats: AllStats {
             searched: (streamed.is_none() && outcome.circuit.is_none()).then_some(*stats),
-circuit: outcome.circuit,
+            circuit: outcome.circuit.as_ref().map(CircuitFields::new),
             streamed: *streamed,
             recorded: recorded.as_ref().map(RecordedStats::new),
             workers: &outcome.workers,

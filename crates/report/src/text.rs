@@ -5,7 +5,10 @@ use std::time::Duration;
 
 use annotate_snippets::Level;
 use anstyle::{AnsiColor, Style};
-use everyrun_core::{CircuitStats, Diagnostic, Failure, Outcome, Stats, Value, Verdict, Witness, WitnessKind};
+use everyrun_core::{
+    CircuitStats, Computed, Diagnostic, Failure, Outcome, Stats, Value, Verdict, Witness,
+    WitnessKind,
+};
 use thousands::Separable;
 
 use crate::{Story, frames, recorded, snippet, streamed, workers};
@@ -71,10 +74,29 @@ pub fn outcome(outcome: &Outcome, file: &str, elapsed: Duration) -> String {
         }
         text.push('\n');
     }
-    if let Some(CircuitStats { inputs, latches, gates, frames }) = outcome.circuit {
-        let parts = [(inputs, "input"), (latches, "latch"), (gates, "gate"), (frames, "frame")];
-        let parts = parts.map(|(count, noun)| counted(count as u64, noun)).join(", ");
-        return format!("{text}{FAINT}{parts}, {:.2} s{FAINT:#}\n", elapsed.as_secs_f64());
+    for Computed { name, formula, text: value, .. } in &outcome.computed {
+        _ = writeln!(text, "computed  {:width$}  {} is {value}", inert(name), inert(formula));
+    }
+    if let Some(CircuitStats { inputs, latches, gates, frames, ref states, depth, nodes }) =
+        outcome.circuit
+    {
+        if let Some((states, depth)) = states.as_ref().zip(depth) {
+            _ = writeln!(
+                text,
+                "reachable states: {}, to depth {depth}",
+                states.separate_with_commas()
+            );
+        }
+        let parts = [(inputs, "input"), (latches, "latch"), (gates, "gate"), (frames, "frame")]
+            .into_iter()
+            .chain(nodes.map(|it| (it, "node")));
+        let parts =
+            parts.map(|(count, noun)| counted(count as u64, noun)).collect::<Vec<_>>().join(", ");
+        return format!(
+            "{text}{FAINT}{parts}, {:.2} s{FAINT:#}\n{}",
+            elapsed.as_secs_f64(),
+            workers::describe(&outcome.workers)
+        );
     }
     match (&outcome.recorded, outcome.streamed) {
         (Some(recorded), _) => text + &recorded::describe(recorded, elapsed),

@@ -15,32 +15,38 @@ pub fn check(args: &Check, limits: &Limits, json: bool, watch: &Watch) -> Result
         (is_symbolic, "this --engine"),
         (args.bound.is_some(), "--bound"),
         (args.cover, "--cover"),
+        (args.order_file.is_some(), "--order-file"),
+        (args.slice_at.is_some(), "--slice-at"),
         (args.certificate.is_some(), "--certificate"),
     ];
     let for_promela = [
         (args.engine == Engine::Explicit, "--engine explicit"),
         (args.fair, "--fair"),
-        (args.count, "--count"),
         (args.graph.is_some(), "--graph"),
         (args.store != Store::Exact, "--store"),
         (args.partition != Partition::Hash, "--partition"),
     ];
-    match args.model.design()? {
-        Some(design) => {
-            refuse(&for_promela, "Promela models, and this is a circuit")?;
-            circuit::check(design, args, limits, json, watch)
-        }
-        None => {
-            refuse(&for_circuits, "circuits, and this is read as Promela")?;
-            promela::check(args, limits, json, watch)
-        }
-    }
+    let subject: Option<Box<dyn circuit::Subject>> = match args.model.smv()? {
+        Some(model) => Some(Box::new(model)),
+        None => args.model.design()?.map(|it| Box::new(it) as _),
+    };
+    let Some(mut subject) = subject else {
+        refuse(&for_circuits, "is for circuits and SMV models, and this is read as Promela")?;
+        return promela::check(args, limits, json, watch);
+    };
+    refuse(&for_promela, "is for Promela models only")?;
+    let by_bdds = matches!(args.engine, Engine::Auto | Engine::Bdd);
+    refuse(&[(args.count && !by_bdds, "--count")], "needs --engine bdd or auto")?;
+    refuse(
+        &[(args.engine == Engine::Bdd && args.certificate.is_some(), "--certificate")],
+        "needs an engine other than bdd",
+    )?;
+    circuit::check(&mut *subject, args, limits, json, watch)
 }
 
 fn refuse(flags: &[(bool, &str)], purpose: &str) -> Result<(), Diagnostic> {
     flags.iter().find(|it| it.0).map_or(Ok(()), |(_, flag)| {
-        Err(Diagnostic::new(format!("{flag} is for {purpose}"))
-            .with_help("leave it out, or name the model's language with --format"))
+        Err(Diagnostic::new(format!("{flag} {purpose}")).with_help("leave it out"))
     })
 }
 

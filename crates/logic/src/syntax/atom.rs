@@ -40,7 +40,7 @@ impl Parser<'_> {
         match (self.class(at), infix(at)) {
             (None, _) => false,
             (Some(Class::Symbol), _) => matches!(text, "(" | "!" | "[]" | "<>" | "-" | "~"),
-            (_, None) => true,
+            (_, None) => !self.vocabulary.joins(text),
             // `release` and `R` are good names, so they are operators only before an operand.
             (_, Some(operator)) if operator.is_temporal() => match self.class(at + 1) {
                 None => true,
@@ -52,26 +52,32 @@ impl Parser<'_> {
         }
     }
 
+    /// A word can act as one, unless it is the end of a name such as `data-in`.
+    fn is_symbol(&self, at: usize) -> bool {
+        self.tokens.get(at).is_some_and(|it| {
+            it.class == Class::Symbol || !it.gap.is_empty() && self.vocabulary.joins(it.text)
+        })
+    }
+
     /// Whether the token at `at`, after an operand, belongs to the same atom.
     fn continues_atom(&self, at: usize) -> bool {
-        self.class(at) == Some(Class::Symbol)
+        self.is_symbol(at)
             && !self.tokens[at].closes()
             && !matches!(self.text(at), "!" | "[]" | "<>" | "," | ";")
             && operators::infix(self.text(at), self.dialect).is_none()
     }
 
-    /// In Promela, as in C, `!x == 1` compares `!x` with 1.
+    /// In Promela, as in C, `!x == 1` compares `!x` with 1. In SMV, `!a & b` negates only `a`.
     fn negates_part_of_an_atom(&self, at: usize) -> bool {
-        if self.dialect != Dialect::Promela {
-            return false;
-        }
         let start = (at..).find(|&it| self.text(it) != "!").unwrap_or(at);
-        let is_arithmetic = |at: usize| {
-            self.class(at) == Some(Class::Symbol)
-                && !matches!(self.text(at), "(" | "[" | "." | "@" | ":" | "?")
+        let is_looser = |at: usize| match self.dialect {
+            Dialect::Standard => self.is_symbol(at) && self.vocabulary.joins(self.text(at)),
+            Dialect::Promela => {
+                self.class(at) == Some(Class::Symbol)
+                    && !matches!(self.text(at), "(" | "[" | "." | "@" | ":" | "?")
+            }
         };
-        self.prefixes(start).is_none()
-            && self.top_level(start..self.atom_end(start)).any(is_arithmetic)
+        self.prefixes(start).is_none() && self.top_level(start..self.atom_end(start)).any(is_looser)
     }
 
     /// The tokens of `range` that are in none of its brackets, with the opening brackets.
@@ -94,7 +100,7 @@ impl Parser<'_> {
     fn atom_end(&self, start: usize) -> usize {
         let (mut at, mut wants_operand) = (start, true);
         while let Some(token) = self.tokens.get(at) {
-            let is_operand = token.class != Class::Symbol;
+            let is_operand = !self.is_symbol(at);
             let belongs =
                 self.continues_atom(at) || wants_operand && (is_operand || token.text == "!");
             if !belongs {

@@ -64,6 +64,12 @@ pub trait Vocabulary {
     /// Asked only of a bracketed group with `->` and a later `:` at its top level: is it one
     /// expression, as Promela's `(a -> b : c)`? The text includes the brackets.
     fn is_conditional(&self, group: &str) -> bool;
+
+    /// Whether this is an operator between the parts of an atom, which is either a word, as SMV's `mod`
+    /// is, or one that a leading `!` must not reach over, as in `!a & b`.
+    fn joins(&self, _operator: &str) -> bool {
+        false
+    }
 }
 
 impl Vocabulary for () {

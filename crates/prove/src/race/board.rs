@@ -1,7 +1,5 @@
 //! What the engines of a race share: knowledge, and the cores.
 
-use std::cell::Cell;
-use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
@@ -107,26 +105,25 @@ impl Board {
 
 /// One engine's place in a race. It has a core except while it is in [`Self::check`].
 #[derive(Clone)]
-pub struct Seat(Rc<Place>);
+pub struct Seat(Arc<Place>);
 
 struct Place {
     board: Arc<Board>,
     engine: usize,
     weight: u32,
-    had: Cell<Duration>,
-    since: Cell<Instant>,
+    /// The weighted time that it has had, and when its turn began.
+    clock: Mutex<(Duration, Instant)>,
 }
 
 impl Seat {
     /// Waits for a core.
     pub fn take(board: Arc<Board>, engine: usize, weight: u32) -> Self {
         board.await_turn(engine, Duration::ZERO, false);
-        Self(Rc::new(Place {
+        Self(Arc::new(Place {
             board,
             engine,
             weight,
-            had: Cell::default(),
-            since: Instant::now().into(),
+            clock: Mutex::new((Duration::ZERO, Instant::now())),
         }))
     }
 
@@ -141,12 +138,13 @@ impl Seat {
 
     /// Lets another engine have its turn, if that is due. Fails once the race is over.
     pub fn check(&self) -> Result<(), Cause> {
-        let Place { board, engine, weight, had, since } = &*self.0;
-        let turn = since.get().elapsed();
-        if turn > (had.get() / 8).clamp(SHORTEST_TURN, LONGEST_TURN) {
-            had.set(had.get() + turn / *weight);
-            board.await_turn(*engine, had.get(), true);
-            since.set(Instant::now());
+        let Place { board, engine, weight, clock } = &*self.0;
+        let (had, since) = &mut *clock.lock();
+        let turn = since.elapsed();
+        if turn > (*had / 8).clamp(SHORTEST_TURN, LONGEST_TURN) {
+            *had += turn / *weight;
+            board.await_turn(*engine, *had, true);
+            *since = Instant::now();
         }
         if board.is_over.load(SeqCst) { Err(Cause::Stopped) } else { Ok(()) }
     }

@@ -52,6 +52,14 @@ pub struct Race {
     pub is_logged: bool,
 }
 
+/// What the command tells its workers.
+#[derive(Serialize, Deserialize)]
+pub enum Order {
+    Race(Race),
+    Search(Box<everyrun_bdd::Job>),
+    Dismiss,
+}
+
 /// What a referee tells the others in a round.
 #[derive(Default, Serialize, Deserialize)]
 struct News {
@@ -73,20 +81,23 @@ impl Means<'_> {
         parcels.iter().map(|it| postcard::from_bytes(it).map_err(|_| Cause::Worker)).collect()
     }
 
-    /// A worker's side: it runs in each race that the command calls, until that [dismisses](Self::dismiss) it.
+    /// A worker's side: it carries out the command's orders, until that [dismisses](Self::dismiss) it.
     pub fn serve(&self) -> Result<(), Cause> {
-        while let Some(mut race) = self.share::<Option<Race>>(None)?.swap_remove(0) {
-            _ = race.referee(self, None, None);
+        loop {
+            match self.share(Order::Dismiss)?.swap_remove(0) {
+                Order::Race(mut race) => _ = race.referee(self, None, None),
+                Order::Search(job) => _ = self.search(&job, None, None),
+                Order::Dismiss => return Ok(()),
+            }
             if matches!(self.budget.check(), Err(Cause::Memory)) {
                 self.budget.resume();
             }
         }
-        Ok(())
     }
 
     /// Lets the workers go.
     pub fn dismiss(&self) {
-        _ = self.share::<Option<Race>>(None);
+        _ = self.share(Order::Dismiss);
     }
 }
 
@@ -98,7 +109,7 @@ impl Race {
         deadline: Option<Instant>,
         logbook: Option<&Logbook>,
     ) -> Result<Finding, Cause> {
-        means.share(Some(self.clone()))?;
+        means.share(Order::Race(self.clone()))?;
         let outcome = self.referee(means, deadline, logbook);
         logbook.inspect(|it| it.write(&self.progress));
         outcome

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Finding, Problem, Seat};
 use crate::sweep::Signals;
-use crate::{bmc, ic3, sweep};
+use crate::{bmc, ic3, sweep, symbolic};
 
 /// What the user asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,6 +18,8 @@ pub enum Engine {
     Induction,
     /// IC3.
     Ic3,
+    /// BDDs, which then have all threads and workers, and race nobody.
+    Bdd,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,6 +27,7 @@ pub enum Runner {
     Bmc,
     Induction,
     Ic3(usize),
+    Bdd,
     Sweep(Signals),
 }
 
@@ -43,8 +46,10 @@ impl Engine {
                 (Runner::Bmc, 6),
                 (Runner::Ic3(1), 2),
                 (Runner::Induction, 1),
+                (Runner::Bdd, 4),
             ],
             Self::Bmc => vec![(Runner::Bmc, 1)],
+            Self::Bdd => Vec::new(),
             Self::Induction => vec![(Runner::Bmc, 8), (Runner::Induction, 8)],
             Self::Ic3 => vec![(Runner::Ic3(0), 8)],
         };
@@ -65,6 +70,7 @@ impl Runner {
         match self {
             Self::Bmc => bmc::bmc(problem, seat),
             Self::Induction => bmc::induction(problem, seat),
+            Self::Bdd => symbolic::runner(problem.job.as_ref().ok_or(Cause::Unsupported)?, seat),
             Self::Ic3(variant) => ic3::ic3(problem, variant, seat),
             Self::Sweep(signals) => sweep::sweep(problem, signals, seat),
         }

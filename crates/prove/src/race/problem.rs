@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use everyrun_bdd::Job;
 use everyrun_circuit::{Circuit, Equality, Latch, Lit, Trace};
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +16,8 @@ pub struct Problem {
     pub bad: Lit,
     /// No engine needs to look further than so many.
     pub frames: usize,
+    /// The same question about the user's circuit, if BDDs are to try it.
+    pub job: Option<Job>,
     /// By node, the index of its latch.
     latches: Vec<u32>,
     #[serde(skip)]
@@ -28,19 +31,21 @@ pub enum Finding {
     /// The lemmas are inductive. Given those, `k` good frames are followed by a good one, and the first `k`
     /// are good.
     Proof { lemmas: Vec<Vec<Lit>>, k: usize },
+    /// The answer to the problem's job.
+    Symbolic(Option<Trace>),
     /// They are worth a new race, on a smaller circuit.
     Equalities(Vec<Equality>, Signals),
 }
 
 impl Problem {
-    pub fn new(circuit: Circuit, bad: Lit, frames: usize) -> Self {
+    pub fn new(circuit: Circuit, bad: Lit, frames: usize, job: Option<Job>) -> Self {
         let mut latches = vec![u32::MAX; circuit.aig.size()];
         circuit
             .latches
             .iter()
             .zip(0..)
             .for_each(|(latch, index)| latches[latch.lit.node()] = index);
-        Self { circuit, bad, frames, latches, netlist: OnceLock::new() }
+        Self { circuit, bad, frames, job, latches, netlist: OnceLock::new() }
     }
 
     #[inline]

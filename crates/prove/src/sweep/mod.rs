@@ -249,7 +249,7 @@ mod tests {
             seeds(300).flat_map(|it| [(it, Signals::Latches), (it, Signals::All)])
         {
             let mut circuit = Sample::new(seed).circuit;
-            circuit.absorb_initial();
+            circuit.absorb_conditions();
             let equalities = equalities(&circuit, signals, &Seat::alone()).unwrap();
             let differences: Vec<_> =
                 equalities.iter().map(|&(node, lit)| circuit.aig.xor(Lit::of(node), lit)).collect();

@@ -21,6 +21,7 @@ fn ic3_and_the_portfolio_decide_as_exhaustive_search_does() {
         for (engine, threads, sweeps) in [
             (Engine::Ic3, 1, false),
             (Engine::Ic3, 4, true),
+            (Engine::Bdd, 1, true),
             (Engine::Auto, 1 + seed as usize % 2, true),
         ] {
             let mut clear = 0;
@@ -70,9 +71,9 @@ fn a_witness_circuit_is_safe_and_covers_the_bad_states() {
         let bad = sample.rare();
         let answer =
             Prover { bound: Some(6), ..prover(engine, 2) }.reach(&sample.circuit, bad, &mut 0);
-        let Answer::Never(certificate) = answer else { continue };
+        let Answer::Never(Some(certificate)) = answer else { continue };
         let (mut witness, its_bad) = certificate.witness_circuit();
-        with_history += usize::from(witness.latches.len() > sample.circuit.latches.len() + 1);
+        with_history += usize::from(witness.latches.len() > sample.circuit.latches.len() + 2);
         // One frame from the reset, and then two frames from anywhere.
         let finds = |circuit: &_, goal, bound| {
             matches!(
@@ -99,7 +100,11 @@ fn constraints_that_end_every_run_are_noticed() {
         let graph = Graph::new(&circuit);
         let wanted = match [1, 4, 32].into_iter().find(|&it| !graph.has_frames(it)) {
             Some(frames) => Runs::EndBefore(frames),
-            None if circuit.fairness.is_empty() || graph.has_fair_run(&[]) => Runs::Exist,
+            None if circuit.fairness.is_empty() && circuit.transition.is_empty()
+                || graph.has_fair_run(&[]) =>
+            {
+                Runs::Exist
+            }
             None => Runs::Unfair,
         };
         ended += usize::from(wanted != Runs::Exist);

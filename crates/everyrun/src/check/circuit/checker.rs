@@ -2,16 +2,15 @@
 
 use std::time::Duration;
 
-use everyrun_circuit::{Lit, Tableau, Trace};
-use everyrun_core::{Cause, CircuitStats, Diagnostic, Outcome, Witness};
-use everyrun_hardware::Design;
-use everyrun_prove::{self as prove, Answer, Certificate, Prover, Runs};
+use everyrun_circuit::{Circuit, Lit, Tableau, Trace};
+use everyrun_core::{Cause, Diagnostic, Witness};
+use everyrun_prove::{self as prove, Answer, Certificate, Engine, Prover, Runs};
 use everyrun_report as report;
 
-use super::evidence;
 use super::saved::Saved;
+use super::subject::Subject;
 use super::tasks::{Question, Task};
-use super::verdicts::{self, Finding, Run};
+use super::verdicts::{Finding, Run};
 use crate::args::Check;
 use crate::watch::Watch;
 
@@ -19,75 +18,61 @@ use crate::watch::Watch;
 const PATIENCE: Duration = Duration::from_secs(2);
 
 pub struct Checker<'a> {
-    args: &'a Check,
-    design: &'a Design,
-    tasks: &'a [Task],
-    watch: &'a Watch,
-    prover: Prover<'a>,
-    saved: Saved,
+    pub args: &'a Check,
+    pub subject: &'a dyn Subject,
+    pub circuit: &'a Circuit,
+    pub tasks: &'a [Task],
+    pub watch: &'a Watch,
+    pub prover: Prover<'a>,
+    pub saved: Saved,
     /// By task.
-    findings: Vec<Option<Finding>>,
+    pub findings: Vec<Option<Finding>>,
     /// For the bad states that are never reached.
-    certificate: Option<Box<Certificate>>,
+    pub certificate: Option<Box<Certificate>>,
+    /// The states in decimal digits and their depth, or why the count ended and in which frame.
+    pub count: Option<Result<(String, usize), (Cause, usize)>>,
+    pub fair_runs: Option<Runs>,
+    /// The best order of variables that is known.
+    pub order: Vec<Lit>,
     /// The most that any search has looked at.
-    frames: usize,
-    warnings: Vec<Diagnostic>,
+    pub frames: usize,
+    pub warnings: Vec<Diagnostic>,
 }
 
-impl<'a> Checker<'a> {
-    pub fn new(
-        args: &'a Check,
-        design: &'a Design,
-        tasks: &'a [Task],
-        watch: &'a Watch,
-        prover: Prover<'a>,
-        mut saved: Saved,
-    ) -> Self {
-        let findings = (0..tasks.len()).map(|index| saved.run(index).map(Finding::Run)).collect();
-        Self {
-            args,
-            design,
-            tasks,
-            watch,
-            prover,
-            saved,
-            findings,
-            certificate: None,
-            frames: 0,
-            warnings: Vec::new(),
-        }
-    }
-
+impl Checker<'_> {
     pub fn run(&mut self, has_timeout: bool) {
-        let open = (0..self.tasks.len()).filter(|&it| self.findings[it].is_none());
+        self.begin("the start", 0);
+        self.initial_errors();
+        self.symbolic();
         let (mut bad, temporal): (Vec<_>, Vec<_>) =
-            open.partition(|&it| self.tasks[it].bad().is_some());
+            self.open().into_iter().partition(|&it| self.tasks[it].bad().is_some());
         // One search serves all bad states. Where time is short, it leaves some for each on its own.
-        let may_split = has_timeout && bad.len() > 1 && self.args.certificate.is_none();
-        self.begin("the bad states", (temporal.len() + usize::from(may_split)).min(1));
+        let may_split = has_timeout && bad.len() > 1 && !self.prover.certifies;
+        self.begin("the bad states", usize::from(may_split || !temporal.is_empty()));
         self.bad_states(&mut bad, "bad-states", 0);
-        let Some(Finding::Unknown(Cause::Time, frames)) =
+        if let Some(Finding::Unknown(Cause::Time, frames)) =
             bad.first().and_then(|&it| self.findings[it].clone()).filter(|_| may_split)
-        else {
-            return self.temporal_and_vacuity(&temporal);
-        };
-        for (at, &index) in bad.iter().enumerate() {
-            self.begin(&self.tasks[index].name, bad.len() + temporal.len() - at - 1);
-            self.bad_states(&mut vec![index], &format!("property-{index}"), frames);
+        {
+            for (at, &index) in bad.iter().enumerate() {
+                self.begin(&self.tasks[index].name, bad.len() + temporal.len() - at - 1);
+                self.bad_states(&mut vec![index], &format!("property-{index}"), frames);
+            }
         }
-        self.temporal_and_vacuity(&temporal);
-    }
-
-    fn temporal_and_vacuity(&mut self, temporal: &[usize]) {
+        let mut fair = self.circuit.clone();
+        self.subject.compassion().iter().for_each(|&it| fair.add_compassion(it));
         for (at, &index) in temporal.iter().enumerate() {
             self.begin(&self.tasks[index].name, temporal.len() - at - 1);
-            self.temporal(index);
+            self.temporal(&fair, index);
         }
         self.begin("the constraints", 0);
-        self.vacuity();
+        self.vacuity(&fair);
     }
 
-    fn begin(&self, subject: &str, others: usize) {
+    pub fn open(&self) -> Vec<usize> {
+        (0..self.tasks.len()).filter(|&it| self.findings[it].is_none()).collect()
+    }
+
+    pub fn begin(&self, subject: &str, others: usize) {
         self.watch.begin(subject, others);
         self.show_progress(subject);
     }
@@ -111,18 +96,42 @@ impl<'a> Checker<'a> {
         });
     }
 
-    fn patience(&self) -> Duration {
+    pub fn patience(&self) -> Duration {
         self.watch.elapsed().max(PATIENCE)
+    }
+
+    fn initial_errors(&mut self) {
+        let Some(index) = self
+            .open()
+            .into_iter()
+            .find(|&it| matches!(self.tasks[it].question, Question::Errors { .. }))
+        else {
+            return;
+        };
+        let mut circuit = self.circuit.clone();
+        let any = circuit
+            .aig
+            .any(self.subject.runtime_errors().iter().filter(|it| it.is_initial).map(|it| it.lit));
+        match (Prover { engine: Engine::Bmc, bound: Some(0), ..self.prover })
+            .reach(&circuit, any, &mut 0)
+        {
+            Answer::Run(trace) => self.found(index, Run { trace, is_shortest: true }),
+            Answer::Unknown(cause) if cause != Cause::Bound => {
+                self.findings[index] = Some(Finding::Unknown(cause, 0))
+            }
+            _ => {}
+        }
     }
 
     /// Takes those that are reached out of `open`. None is reached in the first so many `frames`.
     fn bad_states(&mut self, open: &mut Vec<usize>, journal: &str, mut frames: usize) {
-        let (tasks, mut circuit) = (self.tasks, self.design.circuit.clone());
+        let (tasks, mut circuit) = (self.tasks, self.circuit.clone());
         let lit = |index: usize| tasks[index].bad().unwrap_or(Lit::FALSE);
         while !open.is_empty() {
             let any = circuit.aig.any(open.iter().map(|&it| lit(it)));
+            let prover = Prover { order: &self.order, ..self.prover };
             let answer = self.saved.journal(journal, |journal| {
-                Prover { journal, ..self.prover }.reach(&circuit, any, &mut frames)
+                Prover { journal, ..prover }.reach(&circuit, any, &mut frames)
             });
             self.frames = self.frames.max(frames);
             let finding = match answer {
@@ -138,7 +147,7 @@ impl<'a> Checker<'a> {
                     continue;
                 }
                 Answer::Never(certificate) => {
-                    self.certificate = Some(certificate);
+                    self.certificate = certificate;
                     Finding::Never
                 }
                 Answer::Unknown(cause) => Finding::Unknown(cause, frames),
@@ -147,28 +156,39 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn temporal(&mut self, index: usize) {
-        let (circuit, task, patience, mut frames) =
-            (&self.design.circuit, &self.tasks[index], self.patience(), 0);
-        let answer = self.saved.journal(&format!("property-{index}"), |journal| {
-            let prover = Prover { journal, ..self.prover };
-            match &task.question {
-                Question::Own(goal) => prover.lasso(circuit, goal.lits(), &mut frames),
-                Question::Formula(formula) => {
-                    let tableau = Tableau::new(circuit, formula);
-                    let answer = prover.refute(circuit, &tableau, patience, &mut frames);
-                    if matches!(answer, Answer::Run(Trace { loop_start: None, .. }))
-                        && !tableau.prefix_suffices
-                    {
-                        let message = format!(
-                            "whether the run that breaks {} can go on for ever is not decided",
-                            task.name
-                        );
-                        self.warnings.push(Diagnostic::new(message));
-                    }
-                    answer
-                }
+    /// `circuit` has the subject's compassion too.
+    fn temporal(&mut self, circuit: &Circuit, index: usize) {
+        let (task, patience, mut frames) = (&self.tasks[index], self.patience(), 0);
+        let prover = Prover { order: &self.order, ..self.prover };
+        let journal = format!(
+            "{}-{index}",
+            if prover.engine == Engine::Bdd { "reachable" } else { "property" }
+        );
+        let answer = self.saved.journal(&journal, |journal| {
+            let prover = Prover { journal, ..prover };
+            let Question::Formula { formula, .. } = &task.question else {
+                return prover.lasso(circuit, &task.roots(), &mut frames);
+            };
+            let mut tableau = Tableau::new(circuit, formula);
+            tableau.prefix_suffices &=
+                !self.subject.is_reactive() || circuit.constraints.is_empty();
+            let answer = prover.refute(circuit, &tableau, patience, &mut frames);
+            if let Answer::Run(trace) = &answer {
+                assert_ne!(
+                    prove::breaks(circuit, trace, formula),
+                    Some(false),
+                    "a counterexample breaks its formula"
+                );
+                let doubt = format!(
+                    "whether the run that breaks {} can go on for ever is not decided",
+                    task.name
+                );
+                self.warnings.extend(
+                    (trace.loop_start.is_none() && !tableau.prefix_suffices)
+                        .then(|| Diagnostic::new(doubt)),
+                );
             }
+            answer
         });
         self.frames = self.frames.max(frames);
         match answer {
@@ -177,66 +197,63 @@ impl<'a> Checker<'a> {
             Answer::Run(trace) => {
                 let is_shortest =
                     trace.inputs.len() <= frames + usize::from(trace.loop_start.is_none());
-                let run = self.complete(task, Run { trace, is_shortest });
-                self.found(index, run);
+                self.found(index, Run { trace: trace.restricted_to(self.circuit), is_shortest });
             }
         }
     }
 
-    /// Checks a run against its formula, and makes the whole state repeat in its loop.
-    fn complete(&mut self, task: &Task, mut run: Run) -> Run {
-        let (circuit, frames) = (&self.design.circuit, run.trace.inputs.len());
-        if let Question::Formula(formula) = &task.question {
-            assert_ne!(
-                prove::breaks(circuit, &run.trace, formula),
-                Some(false),
-                "a counterexample breaks its formula"
+    /// Keeps a run, with its loop repeated until the whole state is.
+    pub fn found(&mut self, index: usize, mut run: Run) {
+        let (frames, most) = (
+            run.trace.inputs.len(),
+            ((1 << 28) / self.circuit.aig.size()).min(Witness::MOST_STEPS / 100),
+        );
+        if !run.trace.close_loop(self.circuit, most) {
+            let message = format!(
+                "in the loop of {}, only the latches that it depends on repeat",
+                self.tasks[index].name
             );
-        }
-        let most = ((1 << 28) / circuit.aig.size()).min(Witness::MOST_STEPS / 100);
-        if !run.trace.close_loop(circuit, most) {
-            let message =
-                format!("in the loop of {}, only the latches that it depends on repeat", task.name);
             self.warnings
                 .push(Diagnostic::new(message).with_help("other tools may not accept its witness"));
         }
         run.is_shortest &= run.trace.inputs.len() == frames;
-        run
-    }
-
-    fn found(&mut self, index: usize, run: Run) {
         self.saved.keep_run(index, &run);
-        self.frames = self.frames.max(run.trace.inputs.len());
+        self.frames = self.frames.max(frames);
         self.findings[index] = Some(Finding::Run(run));
     }
 
     /// Nothing passes for want of runs.
-    fn vacuity(&mut self) {
+    fn vacuity(&mut self, circuit: &Circuit) {
         let passes = |it: &Option<Finding>| {
             matches!(it, Some(Finding::Never | Finding::Unknown(Cause::Bound, _)))
         };
         let has_lasso = |it: &Finding| {
             matches!(it, Finding::Run(Run { trace: Trace { loop_start: Some(_), .. }, .. }))
         };
-        if self.findings.iter().flatten().any(has_lasso) {
+        if self.fair_runs == Some(Runs::Exist) || self.findings.iter().flatten().any(has_lasso) {
             return;
         }
-        for is_temporal in [false, true] {
-            let concerned = |&it: &usize| {
-                passes(&self.findings[it]) && self.tasks[it].bad().is_none() == is_temporal
-            };
-            let concerned: Vec<_> = (0..self.tasks.len()).filter(concerned).collect();
+        for needs_fair in [false, true] {
+            let is_fair = |it: usize| self.tasks[it].bad().is_none() || self.subject.is_reactive();
+            let concerned: Vec<_> = (0..self.tasks.len())
+                .filter(|&it| passes(&self.findings[it]) && is_fair(it) == needs_fair)
+                .collect();
             let is_proof = |&it: &usize| matches!(self.findings[it], Some(Finding::Never));
             if concerned.is_empty() || self.args.cover && concerned.iter().all(is_proof) {
                 continue;
             }
-            let finding = match self.prover.runs(&self.design.circuit, is_temporal, self.patience())
-            {
+            let prover = Prover { order: &self.order, ..self.prover };
+            let runs = self
+                .fair_runs
+                .filter(|_| needs_fair)
+                .map_or_else(|| prover.runs(circuit, needs_fair, self.patience()), Ok);
+            let finding = match runs {
                 Ok(Runs::Exist) => continue,
                 Ok(Runs::PerhapsUnfair) => {
+                    let warning =
+                        Diagnostic::new("no fair run has been found, nor has one been ruled out");
                     self.warnings.push(
-                        Diagnostic::new("no fair run has been found, nor has one been ruled out")
-                            .with_help("check -f false, which is violated if there is one"),
+                        warning.with_help("check -f false, which is violated if there is one"),
                     );
                     continue;
                 }
@@ -245,54 +262,5 @@ impl<'a> Checker<'a> {
             };
             concerned.into_iter().for_each(|index| self.findings[index] = Some(finding.clone()));
         }
-    }
-
-    /// Gives the outcome, and why something could not be saved if that is so.
-    pub fn finish(mut self) -> (Outcome, Option<Diagnostic>) {
-        let (args, circuit) = (self.args, &self.design.circuit);
-        let findings = || {
-            self.tasks
-                .iter()
-                .zip(&self.findings)
-                .map(|it| (it.0, it.1.as_ref().expect("each task was tried")))
-        };
-        let runs: Vec<_> = findings()
-            .filter_map(
-                |it| if let Finding::Run(run) = it.1 { Some((it.0, &run.trace)) } else { None },
-            )
-            .collect();
-        let mut saved = evidence::save_runs(args, self.design, &runs);
-        if let Some(path) = &args.certificate {
-            match self.certificate.filter(|_| findings().any(|it| matches!(it.1, Finding::Never))) {
-                Some(certificate) => {
-                    saved = saved.and(evidence::save_certificate(path, &certificate))
-                }
-                None => self.warnings.push(Diagnostic::new(format!(
-                    "nothing is proved, so {} is not written",
-                    path.display()
-                ))),
-            }
-        }
-        let (inputs, latches) = (circuit.inputs.len(), circuit.latches.len());
-        let outcome = Outcome {
-            properties: findings()
-                .map(|(task, finding)| verdicts::property(self.design, task, finding, args.cover))
-                .collect(),
-            warnings: self.warnings,
-            circuit: Some(CircuitStats {
-                inputs,
-                latches,
-                gates: circuit.aig.gates().count(),
-                frames: self.frames,
-            }),
-            ..Outcome::default()
-        };
-        (
-            outcome,
-            saved.err().or(self
-                .saved
-                .error
-                .map(|error| crate::check::cannot_keep_checkpoint(args, &error))),
-        )
     }
 }

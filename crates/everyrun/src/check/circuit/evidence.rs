@@ -1,13 +1,13 @@
 //! `--witness`, `--witness-dir` and `--certificate`.
 
-use std::path::Path;
+use std::path::PathBuf;
 
-use everyrun_circuit::Trace;
 use everyrun_core::Diagnostic;
-use everyrun_hardware::{Design, write_aiger};
-use everyrun_prove::Certificate;
+use everyrun_hardware::write_aiger;
 
+use super::checker::Checker;
 use super::tasks::Task;
+use super::verdicts::Finding;
 use crate::args::Check;
 use crate::{input, witnesses};
 
@@ -27,29 +27,46 @@ pub fn prepare(args: &Check, tasks: &[Task]) -> Result<(), Diagnostic> {
     args.witness_dir.iter().try_for_each(|path| witnesses::Folder::create(path).map(drop))
 }
 
-/// Saves what it can, and fails with the first thing that it cannot.
-pub fn save_runs(
-    args: &Check,
-    design: &Design,
-    runs: &[(&Task, &Trace)],
-) -> Result<(), Diagnostic> {
-    let first = args.witness.clone().zip(runs.first());
-    let each = args.witness_dir.iter().flat_map(|folder| {
-        let files = move |run: &'_ (&Task, _)| {
-            ["wit", "vcd"].map(|it| folder.join(format!("{}.{it}", run.0.name)))
+impl Checker<'_> {
+    /// Saves what it can, and fails with the first thing that it cannot.
+    pub fn save_evidence(&mut self) -> Result<(), Diagnostic> {
+        let runs = self.results().filter_map(|(task, it)| {
+            if let Finding::Run(run) = it { Some((&task.name, &run.trace)) } else { None }
+        });
+        let mut saved = Ok(());
+        for (index, (name, trace)) in runs.enumerate() {
+            // A name can have dots and brackets, and must not leave the folder.
+            let file = |folder: &PathBuf| {
+                ["wit", "vcd"]
+                    .map(|it| folder.join(format!("{}.{it}", name.replace(['/', '\\'], "_"))))
+            };
+            for path in self
+                .args
+                .witness
+                .clone()
+                .filter(|_| index == 0)
+                .into_iter()
+                .chain(self.args.witness_dir.iter().flat_map(file))
+            {
+                saved = saved.and(self.subject.save(&path, trace, name));
+            }
+        }
+        let Some(path) = &self.args.certificate else { return saved };
+        let Some(certificate) = self
+            .certificate
+            .as_ref()
+            .filter(|_| self.results().any(|it| matches!(it.1, Finding::Never)))
+        else {
+            self.warnings.push(Diagnostic::new(format!(
+                "nothing is proved, so {} is not written",
+                path.display()
+            )));
+            return saved;
         };
-        runs.iter().flat_map(move |run| files(run).map(|file| (file, run)))
-    });
-    let save = |(path, (task, trace)): (std::path::PathBuf, &(&Task, &Trace))| {
-        witnesses::save_trace(&path, design, trace, &[&task.name])
-    };
-    first.into_iter().chain(each).map(save).fold(Ok(()), Result::and)
-}
-
-pub fn save_certificate(path: &Path, certificate: &Certificate) -> Result<(), Diagnostic> {
-    let (circuit, bad) = certificate.witness_circuit();
-    witnesses::write(
-        path,
-        write_aiger(&circuit, &[bad], input::extension(path).as_deref() != Some("aag")),
-    )
+        let (circuit, bad) = certificate.witness_circuit();
+        saved.and(witnesses::write(
+            path,
+            write_aiger(&circuit, &[bad], input::extension(path).as_deref() != Some("aag")),
+        ))
+    }
 }

@@ -1,0 +1,280 @@
+//! Binary decision diagrams with complement edges, and when to collect and to sift them.
+
+mod apply;
+mod dag;
+mod sift;
+
+use std::ops::Not;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+
+use everyrun_core::Cause;
+use oxidd::bcdd::{BCDDFunction, BCDDManagerRef};
+use oxidd::{BooleanFunction, Function, HasWorkers, Manager, ManagerRef, WorkerPool};
+
+use self::apply::{Apply, Halt, STRIDE};
+pub use self::dag::Dag;
+
+pub type Variable = u32;
+pub type Result<T> = std::result::Result<T, Cause>;
+pub type Pace<'a> = &'a (dyn Fn() -> Result<()> + Sync);
+
+type Store<'id> = <BCDDFunction as Function>::Manager<'id>;
+type Poll<'a> = &'a (dyn Fn() -> std::result::Result<(), Halt> + Sync);
+
+/// A node with its place in a table, and its share of what is copied while sets travel or are counted.
+const NODE_BYTES: u64 = 48;
+const CACHE_ENTRY_BYTES: u64 = 20;
+/// OxiDD hands each thread so many nodes at a time.
+const CHUNK: usize = 1 << 16;
+/// An operation that takes more polls starts again on all threads. The cache has what it had done.
+const SEQUENTIAL_POLLS: usize = 8;
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct Bdd(BCDDFunction);
+
+impl Not for &Bdd {
+    type Output = Bdd;
+
+    fn not(self) -> Bdd {
+        Bdd(self.0.not().expect("a complement edge takes no node"))
+    }
+}
+
+impl Bdd {
+    pub fn is_false(&self) -> bool {
+        !self.0.satisfiable()
+    }
+
+    pub fn size(&self) -> usize {
+        self.0.node_count()
+    }
+
+    pub fn negated_if(&self, negate: bool) -> Self {
+        if negate { !self } else { self.clone() }
+    }
+
+    /// By variable, values that make it true. As many as may be are false.
+    pub fn pick(&self) -> Option<Vec<bool>> {
+        let cube = self.0.pick_cube(|_, _, _| false)?;
+        Some(cube.into_iter().map(|it| it == oxidd::util::OptBool::True).collect())
+    }
+}
+
+pub struct Diagrams<'a> {
+    manager: BCDDManagerRef,
+    pub yes: Bdd,
+    pub no: Bdd,
+    variables: Vec<Bdd>,
+    /// By variable, the number in the block that it starts, or else 0.
+    widths: Vec<u32>,
+    pace: Pace<'a>,
+    threads: usize,
+    most_nodes: usize,
+    /// The number of nodes, garbage included, at which the next operation first collects.
+    collect_at: AtomicUsize,
+    is_due: AtomicBool,
+    /// The number of live nodes at which a collection is followed by sifting.
+    sift_at: AtomicUsize,
+    polls: AtomicUsize,
+    sifted: AtomicUsize,
+    peak: AtomicUsize,
+}
+
+impl<'a> Diagrams<'a> {
+    /// Has blocks of these `widths`, in this order at first. The variables of a block stay together.
+    pub fn new(
+        widths: impl Iterator<Item = u32>,
+        memory: u64,
+        threads: usize,
+        pace: Pace<'a>,
+    ) -> Self {
+        let widths: Vec<_> = widths
+            .flat_map(|width| (0..width).map(move |it| if it == 0 { width } else { 0 }))
+            .collect();
+        // Clearing the cache must not take longer than a small circuit does.
+        let wanted = 1_u64 << (widths.len() / 4 + 10).min(crate::knob("CACHE", 20));
+        let entries = 1 << wanted.min(memory / 8 / CACHE_ENTRY_BYTES).max(1).ilog2();
+        let most_nodes =
+            ((memory - entries * CACHE_ENTRY_BYTES) / NODE_BYTES).min(1 << 30) as usize;
+        // With this much to spare, OxiDD never fails to allocate and never collects by itself.
+        let capacity = most_nodes + most_nodes / 8 + widths.len() + 2 * CHUNK * (threads + 2);
+        let manager = oxidd::bcdd::new_manager(capacity, entries as usize, threads as u32);
+        let (yes, variables) = manager.with_manager_exclusive(|manager| {
+            let variables = manager
+                .add_vars(widths.len() as u32)
+                .map(|it| BCDDFunction::var(manager, it).map(Bdd));
+            (
+                Bdd(BCDDFunction::t(manager)),
+                variables.map(|it| it.expect("there is room")).collect(),
+            )
+        });
+        let first = crate::knob("FIRST", 20000).min(most_nodes);
+        Self {
+            manager,
+            no: !&yes,
+            yes,
+            variables,
+            widths,
+            pace,
+            threads,
+            most_nodes,
+            collect_at: first.into(),
+            is_due: false.into(),
+            sift_at: (first / 4).into(),
+            polls: 0.into(),
+            sifted: 0.into(),
+            peak: 0.into(),
+        }
+    }
+
+    pub fn variable(&self, variable: Variable) -> &Bdd {
+        &self.variables[variable as usize]
+    }
+
+    pub fn pace(&self) -> Result<()> {
+        (self.pace)()
+    }
+
+    pub fn most_nodes(&self) -> usize {
+        self.most_nodes
+    }
+
+    /// The most nodes that there have been at once, garbage included.
+    pub fn peak_nodes(&self) -> usize {
+        self.peak.load(Relaxed).max(self.manager.with_manager_shared(|it| it.num_inner_nodes()))
+    }
+
+    /// From the top.
+    pub fn order(&self) -> Vec<Variable> {
+        self.manager.with_manager_shared(|it| {
+            (0..it.num_levels()).map(|level| it.level_to_var(level)).collect()
+        })
+    }
+
+    /// Tries an operation until it has had the room and the threads that it needs.
+    fn run<T: Send>(
+        &self,
+        operation: impl for<'id> Fn(&Store<'id>, Poll, u32) -> std::result::Result<T, Halt> + Sync,
+    ) -> Result<T> {
+        if self.is_due.load(Relaxed) {
+            self.tidy(0)?;
+        }
+        let (mut forks, mut room, mut was_full) = (0, 0, false);
+        loop {
+            let (first_poll, most) = (
+                self.polls.load(Relaxed),
+                room.max(4 * self.collect_at.load(Relaxed)).min(self.most_nodes),
+            );
+            let outcome = self.manager.with_manager_shared(|manager| {
+                let poll = || {
+                    (self.pace)().map_err(Halt::Stopped)?;
+                    let (nodes, polls) =
+                        (manager.num_inner_nodes(), self.polls.fetch_add(1, Relaxed) - first_poll);
+                    self.is_due.store(nodes > self.collect_at.load(Relaxed), Relaxed);
+                    if nodes > most {
+                        return Err(Halt::Crowded);
+                    }
+                    if forks == 0 && self.threads > 1 && polls > SEQUENTIAL_POLLS {
+                        Err(Halt::Long)
+                    } else {
+                        Ok(())
+                    }
+                };
+                match forks {
+                    0 => operation(manager, &poll, 0),
+                    _ => manager.workers().install(|| operation(manager, &poll, forks)),
+                }
+            });
+            match outcome {
+                Ok(result) => return Ok(result),
+                Err(Halt::Stopped(cause)) => return Err(cause),
+                Err(Halt::Long) => forks = self.threads.ilog2() + crate::knob("FORKS", 8) as u32,
+                Err(Halt::Crowded) if was_full => return Err(Cause::Memory),
+                Err(Halt::Crowded) => {
+                    self.tidy(most)?;
+                    (room, was_full) = (4 * most, most == self.most_nodes);
+                }
+            }
+        }
+    }
+
+    /// Collects garbage, and sifts if the diagrams have grown or an operation has just `needed` many nodes.
+    fn tidy(&self, needed: usize) -> Result<()> {
+        self.manager.with_manager_exclusive(|manager| {
+            self.peak.fetch_max(manager.num_inner_nodes(), Relaxed);
+            manager.gc();
+            let before = manager.num_inner_nodes();
+            if before.max(needed / 4) > self.sift_at.load(Relaxed) {
+                // Sifting gets a share of the work so far, and more for as long as it pays.
+                let earned =
+                    (self.polls.load(Relaxed) * STRIDE as usize * crate::knob("SHARE", 100) / 100)
+                        .saturating_sub(self.sifted.load(Relaxed));
+                let bonus = crate::knob("BONUS", 200);
+                let goes_on = |work, size: usize| {
+                    work < earned + bonus * before.saturating_sub(size) && (self.pace)().is_ok()
+                };
+                let t = std::time::Instant::now();
+                let work = sift::sift(manager, &self.widths, self.most_nodes, goes_on);
+                if crate::knob("DEBUG", 0) > 0 {
+                    eprintln!(
+                        "sift {before} -> {} work {work} earned {earned} {:?}",
+                        manager.num_inner_nodes(),
+                        t.elapsed()
+                    );
+                }
+                self.sifted.fetch_add(work.min(earned), Relaxed);
+                self.sift_at.store(manager.num_inner_nodes() * 3 / 2, Relaxed);
+            }
+            let (live, grown) = (manager.num_inner_nodes(), self.collect_at.load(Relaxed) / 2 * 3);
+            let least = grown.min(crate::knob("GC", 400_000));
+            self.collect_at
+                .store((3 * live).max(least).min(live.midpoint(self.most_nodes)), Relaxed);
+            self.is_due.store(false, Relaxed);
+            if live > self.most_nodes / 10 * 9 { Err(Cause::Memory) } else { Ok(()) }
+        })
+    }
+
+    /// `f and g`, for some values of the variables of `cube`.
+    pub fn and_exists(&self, f: &Bdd, g: &Bdd, cube: &Bdd) -> Result<Bdd> {
+        self.run(|manager, poll, forks| {
+            let [f, g, cube] = [f, g, cube].map(|it| it.0.as_edge(manager));
+            let apply = Apply { manager, poll };
+            Ok(Bdd(BCDDFunction::from_edge(
+                manager,
+                apply.and_exists(f, g, cube, forks)?.into_edge(),
+            )))
+        })
+    }
+
+    /// Puts the second variable of each block in place of the first if `down`, and else the reverse.
+    pub fn shift(&self, f: &Bdd, down: bool) -> Result<Bdd> {
+        self.run(|manager, poll, forks| {
+            let moved = Apply { manager, poll }.shift(f.0.as_edge(manager), down, forks)?;
+            Ok(Bdd(BCDDFunction::from_edge(manager, moved.into_edge())))
+        })
+    }
+
+    pub fn and(&self, f: &Bdd, g: &Bdd) -> Result<Bdd> {
+        self.and_exists(f, g, &self.yes)
+    }
+
+    pub fn or(&self, f: &Bdd, g: &Bdd) -> Result<Bdd> {
+        Ok(!&self.and(&!f, &!g)?)
+    }
+
+    pub fn iff(&self, f: &Bdd, g: &Bdd) -> Result<Bdd> {
+        self.or(&self.and(f, g)?, &self.and(&!f, &!g)?)
+    }
+
+    /// The conjunction of variables with these values.
+    pub fn cube(&self, values: impl IntoIterator<Item = (Variable, bool)>) -> Result<Bdd> {
+        let mut values: Vec<_> = values.into_iter().collect();
+        self.manager.with_manager_shared(|manager| {
+            values.sort_unstable_by_key(|it| manager.var_to_level(it.0))
+        });
+        values.iter().rev().try_fold(self.yes.clone(), |below, &(it, value)| {
+            self.and(&self.variable(it).negated_if(!value), &below)
+        })
+    }
+}
