@@ -10,6 +10,7 @@ mod monitor;
 mod output;
 mod play;
 mod play_circuit;
+mod playable;
 mod sat;
 mod select;
 mod trace;

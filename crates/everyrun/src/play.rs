@@ -148,6 +148,8 @@ pub fn seed(args: &Simulate) -> u64 {
 pub fn simulate(args: &Simulate, json: bool, watch: &Watch) -> Result<Exit> {
     if let Some(design) = args.model.design()? {
         return play_circuit::simulate(&design, args, json, watch);
+    } else if let Some(model) = args.model.smv()? {
+        return play_circuit::simulate(&model, args, json, watch);
     }
     let promela = args.model.load(Options::default())?;
     args.witness
@@ -180,6 +182,8 @@ pub fn simulate(args: &Simulate, json: bool, watch: &Watch) -> Result<Exit> {
 pub fn replay(args: &Replay, json: bool, watch: &Watch) -> Result<Exit> {
     if let Some(design) = args.model.design()? {
         return play_circuit::replay(&design, args, json);
+    } else if let Some(model) = args.model.smv()? {
+        return play_circuit::replay(&model, args, json);
     } else if args.vcd.is_some() {
         return Err(Diagnostic::new("only a circuit has a waveform")
             .with_help("leave --vcd out")

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use everyrun_circuit::Trace;
 use everyrun_core::Diagnostic;
-use everyrun_hardware::Design;
 use everyrun_promela::SavedRun;
+
+use crate::playable::Playable;
 
 fn cannot_write(path: &Path, reason: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::new(format!("cannot write {}: {reason}", path.display()))
@@ -34,13 +35,13 @@ pub fn save(path: &Path, run: &SavedRun) -> Result<(), Diagnostic> {
 /// Saves a run of a circuit: as a waveform if the extension asks for one, or else as a witness.
 pub fn save_trace(
     path: &Path,
-    design: &Design,
+    subject: &impl Playable,
     trace: &Trace,
     properties: &[&str],
 ) -> Result<(), Diagnostic> {
     match crate::input::extension(path).as_deref() {
-        Some("vcd") => write(path, design.vcd(trace)),
-        _ => write(path, design.witness(trace, properties)),
+        Some("vcd") => write(path, subject.vcd(trace)),
+        _ => write(path, subject.witness(trace, properties)),
     }
 }
 

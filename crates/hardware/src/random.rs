@@ -16,6 +16,6 @@ impl Design {
             }
         };
         let bad = bad.flat_map(|it| it.goal.lits()).copied().collect();
-        Walk { circuit: &self.circuit, bad, initialise: &initialise }.run(seed, goes_on)
+        Walk { bad, initialise: &initialise, ..Walk::new(&self.circuit) }.run(seed, goes_on)
     }
 }

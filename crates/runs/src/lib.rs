@@ -1,5 +1,6 @@
 //! Runs of a circuit: random ones, and any as a story or a waveform. It knows no model's format.
 
+mod podem;
 mod random;
 mod signal;
 mod tell;

@@ -9,6 +9,7 @@ mod lower;
 mod model;
 mod operators;
 mod order;
+mod play;
 mod syntax;
 mod tell;
 mod value;

@@ -154,4 +154,8 @@ impl Vocabulary for Model {
     fn is_conditional(&self, group: &str) -> bool {
         limits::with_room(|| syntax::atom(group, 0).is_ok())
     }
+
+    fn joins(&self, operator: &str) -> bool {
+        matches!(operator, "&" | "|" | "?" | "xor" | "xnor" | "mod" | "in" | "union")
+    }
 }

@@ -4,10 +4,10 @@ use everyrun_circuit::Trace;
 use everyrun_core::Witness;
 use everyrun_runs::{self as runs, Signal};
 
+use crate::Model;
 use crate::domain::Domain;
 use crate::export::Stored;
 use crate::lower::SELECTOR;
-use crate::{Model, SpecKind};
 
 /// What a run calls the process that moves.
 const MOVER: &str = "running";
@@ -44,10 +44,6 @@ impl Model {
             }
             _ => it.signal(),
         });
-        let flags = self.specs.iter().filter_map(|it| match it.kind {
-            SpecKind::Invariant(lit) => Some((it.name.as_str(), !lit)),
-            _ => None,
-        });
-        runs::vcd(&self.circuit, trace, signals.collect(), &flags.collect::<Vec<_>>())
+        runs::vcd(&self.circuit, trace, signals.collect(), &self.invariants().collect::<Vec<_>>())
     }
 }

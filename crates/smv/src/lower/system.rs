@@ -4,7 +4,7 @@ use everyrun_circuit::Lit;
 use everyrun_logic::{Error, Span};
 use rustc_hash::FxHashSet;
 
-use super::{Claimed, Closure, Context, Effects, Entity, Lowering, Time};
+use super::{Claimed, Context, Effects, Entity, Lowering, Time};
 use crate::Result;
 use crate::fault::{Fault, Site};
 use crate::syntax::{Expr, Item, Kind, Module, Moment, Operator, Role};
@@ -100,13 +100,15 @@ impl Lowering {
     fn check_definition(&mut self, target: &Expr, scope: usize) -> Result<()> {
         let (name, context) = (self.fixed_name(target, scope)?, Context::at(scope, Time::Now));
         let Some(&Entity::Definition(index)) = self.names.get(&name) else { return Ok(()) };
-        let Closure { expr, .. } = self.definitions[index].clone();
-        if expr.is_path() {
-            // It may be another name for an array or an instance.
-            self.isolated(|this| this.referents(target, context)).map(drop)
-        } else {
-            self.expand(index, context, (&name, &target.span)).map(drop)
-        }
+        self.expand(index, context, (&name, &target.span)).map(drop).or_else(|error| {
+            // Another name for an array or an instance has no value, and needs none.
+            let referents =
+                self.isolated(|this| this.referents(target, context)).unwrap_or_default().0;
+            match referents.first().and_then(|it| self.names.get(&it.1)) {
+                Some(Entity::Array(..) | Entity::Instance) => Ok(()),
+                _ => Err(error),
+            }
+        })
     }
 
     fn variable(
