@@ -2,7 +2,7 @@
 
 use everyrun_circuit::{Aig, Circuit, Lit};
 
-use crate::diagram::{Bdd, Diagrams, Pace, Result, Variable};
+use crate::diagram::{Bdd, Diagrams, Pace, Result, Room, Variable};
 
 /// A latch has two variables: its value, and then its next one.
 pub struct Encoding<'a> {
@@ -16,13 +16,7 @@ pub struct Encoding<'a> {
 }
 
 impl<'a> Encoding<'a> {
-    pub fn new(
-        circuit: &'a Circuit,
-        order: &[Lit],
-        memory: u64,
-        threads: usize,
-        pace: Pace<'a>,
-    ) -> Self {
+    pub fn new(circuit: &'a Circuit, order: &[Lit], room: Room, pace: Pace<'a>) -> Self {
         let (mut indices, mut feeds) =
             (vec![None; circuit.aig.size()], vec![None; circuit.aig.size()]);
         circuit
@@ -38,11 +32,12 @@ impl<'a> Encoding<'a> {
                 feeds[latch.next.node()] = Some(latch.lit);
             }
         }
-        // A latch stands where the input that feeds it does, if that is sooner.
+        // A latch whose place is not given stands where the input that feeds it does, if that is sooner.
+        let given: rustc_hash::FxHashSet<_> = order.iter().collect();
         let (mut variables, mut latches, mut leaves, mut widths) =
             (vec![Variable::MAX; indices.len()], Vec::new(), Vec::new(), Vec::new());
         for leaf in crate::order::initial(circuit, order) {
-            let owner = feeds[leaf.node()].filter(|it| !order.contains(it)).unwrap_or(leaf);
+            let owner = feeds[leaf.node()].filter(|it| !given.contains(it)).unwrap_or(leaf);
             if feeds[owner.node()].is_none() && variables[owner.node()] == Variable::MAX {
                 variables[owner.node()] = latches.len() as Variable;
                 let width =
@@ -58,7 +53,7 @@ impl<'a> Encoding<'a> {
         }
         Self {
             circuit,
-            diagrams: Diagrams::new(widths.into_iter(), memory, threads, pace),
+            diagrams: Diagrams::new(widths.into_iter(), room, pace),
             variables,
             latches,
             leaves,

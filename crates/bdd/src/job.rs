@@ -8,8 +8,9 @@ use everyrun_logic::{Formula, Kind};
 use num_bigint::BigUint;
 use serde::{Deserialize, Serialize};
 
+use crate::diagram::Room;
 use crate::encoding::Encoding;
-use crate::session::{Session, Watchers};
+use crate::session::{Saved, Session, Watchers};
 use crate::space::{Space, Team};
 
 /// Operations recurse once for each variable.
@@ -98,6 +99,7 @@ pub struct Means<'a> {
 }
 
 /// The result of a job.
+#[derive(Default)]
 pub struct Report {
     /// By question.
     pub answers: Vec<Result<Answer, Cause>>,
@@ -158,6 +160,39 @@ impl Job {
 
     /// Every member of the team calls this. A count must not share its job with a question about fair runs.
     pub fn run(&self, means: Means) -> Report {
+        let room = Room {
+            memory: means.budget.memory(),
+            threads: means.threads,
+            is_trial: means.peers.is_none(),
+        };
+        let saved =
+            means.journal.and_then(Journal::resume).and_then(|it| postcard::from_bytes(&it).ok());
+        let (first, outgrown) = self.attempt(means, room, saved.clone());
+        let Some(progress) = outgrown else { return first };
+        let saved = progress.or(saved);
+        let (mut second, _) = Self { order: first.order, ..self.clone() }.attempt(
+            means,
+            Room { is_trial: false, ..room },
+            saved,
+        );
+        (second.nodes, second.frames) =
+            (second.nodes.max(first.nodes), second.frames.max(first.frames));
+        second.answers = first
+            .answers
+            .into_iter()
+            .zip(second.answers)
+            .map(|(first, second)| first.or(second))
+            .collect();
+        second
+    }
+
+    /// If a trial is outgrown, this also gives how far it has come.
+    fn attempt(
+        &self,
+        means: Means,
+        room: Room,
+        saved: Option<Saved>,
+    ) -> (Report, Option<Option<Saved>>) {
         let (circuit, questions) = self.over_states();
         let mut roots = Vec::new();
         questions.iter().for_each(|it| _ = it.renamed(|lit| *roots.push_mut(lit)));
@@ -167,12 +202,13 @@ impl Job {
         let (small, mut roots) = (&reduced.circuit, reduced.roots.iter().copied());
         let is_inexact = is_counted && circuit.latches.len() > self.circuit.latches.len();
         if is_inexact || small.inputs.len() + small.latches.len() > MOST_LEAVES {
-            return Report {
-                answers: vec![Err(Cause::Unsupported); questions.len()],
-                frames: 0,
-                nodes: Vec::new(),
-                order: Vec::new(),
-            };
+            return (
+                Report {
+                    answers: vec![Err(Cause::Unsupported); questions.len()],
+                    ..Report::default()
+                },
+                None,
+            );
         }
 
         let order: Vec<_> = self
@@ -180,8 +216,7 @@ impl Job {
             .iter()
             .filter_map(|it| reduced.origins.binary_search(it).ok().map(Lit::of))
             .collect();
-        let encoding =
-            Encoding::new(small, &order, means.budget.memory(), means.threads, means.pace);
+        let encoding = Encoding::new(small, &order, room, means.pace);
         let slice_at = self.slice_at.unwrap_or(SLICE_AT.min(encoding.diagrams.most_nodes() / 16));
         let space = Space::new(encoding, Team::new(means.peers), slice_at);
         let kept = circuit
@@ -193,6 +228,7 @@ impl Job {
         let watchers = Watchers {
             budget: means.budget,
             journal: means.journal,
+            saved,
             is_saved: self.is_saved,
             names,
             bound: self.bound,
@@ -224,6 +260,13 @@ impl Job {
             .into_iter()
             .unzip();
         orders.truncate(space.team.owners().start + 1);
-        Report { answers, frames: session.layers, nodes, order: orders.pop().unwrap_or_default() }
+        let is_outgrown = room.is_trial && failure == Some(Cause::Memory) && (means.pace)().is_ok();
+        let report = Report {
+            answers,
+            frames: session.layers,
+            nodes,
+            order: orders.pop().unwrap_or_default(),
+        };
+        (report, is_outgrown.then(|| session.collect().ok().flatten()))
     }
 }

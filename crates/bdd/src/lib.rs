@@ -12,7 +12,3 @@ mod space;
 
 pub use branching::admits;
 pub use job::{Answer, Delay, Job, Means, Question, Report};
-
-fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).ok().and_then(|it| it.parse().ok()).unwrap_or(default)
-}

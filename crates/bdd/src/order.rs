@@ -2,11 +2,15 @@
 
 use everyrun_circuit::{Circuit, Lit};
 
+const FORCE_ROUNDS: usize = 200;
+/// Nodes times rounds.
+const FORCE_WORK: usize = 500_000;
+
 /// The leaves, top first: those that are `given`, in their order, with each other one beside those that it
 /// is used with.
 pub fn initial(circuit: &Circuit, given: &[Lit]) -> Vec<Lit> {
     let mut order = depth_first(circuit);
-    force(circuit, &mut order, crate::knob("FORCE", 0));
+    force(circuit, &mut order, (FORCE_WORK / circuit.aig.size()).min(FORCE_ROUNDS));
     let mut ranks = vec![None; circuit.aig.size()];
     given.iter().enumerate().rev().for_each(|(rank, leaf)| ranks[leaf.node()] = Some(rank));
     let mut last = 0;

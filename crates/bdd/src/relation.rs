@@ -8,6 +8,10 @@ use everyrun_circuit::Lit;
 use crate::diagram::{Bdd, Diagrams, Result, Variable};
 use crate::encoding::Encoding;
 
+const CLUSTER_NODES: usize = 1000;
+/// What it costs to bring a variable into a product, where ending one is worth 1.
+const NEW_VARIABLE: f32 = 0.5;
+
 #[derive(Clone)]
 struct Part {
     function: Bdd,
@@ -48,12 +52,6 @@ impl Relation {
             cluster(encoding, sort(encoding, parts, |it| !encoding.is_next(it), is_current))?;
         let forward =
             Schedule::new(encoding, clusters.clone(), |it| !encoding.is_next(it), is_current)?;
-        if crate::knob("DEBUG", 0) > 0 {
-            eprintln!(
-                "clusters {:?}",
-                clusters.iter().map(|it| it.function.size()).collect::<Vec<_>>()
-            );
-        }
         Ok(Self { clusters, forward, backward: OnceCell::new() })
     }
 
@@ -131,10 +129,10 @@ fn sort(
     parts.iter().flat_map(|it| &it.support).for_each(|&it| uses[it as usize] += 1.0);
     let (mut is_live, mut sorted) =
         (encoding.variables().map(is_given).collect::<Vec<_>>(), Vec::new());
-    let cost = crate::knob("NEW", 50) as f32 / 100.0;
     loop {
         let worth = |&it: &Variable| {
-            f32::from(hides(it)) / uses[it as usize] - cost * f32::from(!is_live[it as usize])
+            f32::from(hides(it)) / uses[it as usize]
+                - NEW_VARIABLE * f32::from(!is_live[it as usize])
         };
         let worths = parts.iter().map(|part| part.support.iter().map(worth).sum::<f32>());
         let Some((best, _)) = worths.enumerate().rev().max_by(|a, b| a.1.total_cmp(&b.1)) else {
@@ -149,7 +147,7 @@ fn sort(
 
 /// Joins neighbours while they stay small, and hides each input that only one cluster has.
 fn cluster(encoding: &Encoding, parts: Vec<Part>) -> Result<Vec<Part>> {
-    let (diagrams, most) = (&encoding.diagrams, crate::knob("CLUSTER", 2500));
+    let diagrams = &encoding.diagrams;
     let mut spans = vec![(usize::MAX, 0); encoding.variables().len()];
     for (index, part) in parts.iter().enumerate() {
         part.support
@@ -165,9 +163,9 @@ fn cluster(encoding: &Encoding, parts: Vec<Part>) -> Result<Vec<Part>> {
             });
             diagrams.and_exists(other, &function, &diagrams.cube(local.map(|&it| (it, true)))?)
         };
-        let last = clusters.last_mut().filter(|it| it.size().max(function.size()) < most);
+        let last = clusters.last_mut().filter(|it| it.size().max(function.size()) < CLUSTER_NODES);
         match last.map(|last| hiding(start, last).map(|joined| (last, joined))).transpose()? {
-            Some((last, joined)) if joined.size() < most => *last = joined,
+            Some((last, joined)) if joined.size() < CLUSTER_NODES => *last = joined,
             _ => {
                 start = index;
                 clusters.push(hiding(start, &diagrams.yes)?);

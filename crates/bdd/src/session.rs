@@ -1,5 +1,7 @@
 //! Answers questions about one circuit, from one search of its reachable states.
 
+use std::time::Instant;
+
 use everyrun_circuit::Lit;
 use everyrun_core::{Budget, Cause, Journal, Stats};
 use everyrun_logic::Formula;
@@ -11,9 +13,12 @@ use crate::paths::Path;
 use crate::space::{Set, Space};
 use crate::{Answer, Delay, Question};
 
+/// The search gets so many times as long as saving it takes.
+const SAVING_RATIO: u32 = 20;
+
 /// A checkpoint. Each slice has the reached states and the frontier, over the indices of the job's latches.
 #[derive(Clone, Default, Serialize, Deserialize)]
-struct Saved {
+pub struct Saved {
     depth: usize,
     /// Those in the cone of influence. A search of other ones starts afresh.
     latches: Vec<u32>,
@@ -24,6 +29,8 @@ struct Saved {
 pub struct Watchers<'a> {
     pub budget: &'a Budget,
     pub journal: Option<&'a dyn Journal>,
+    /// What the command has to start from.
+    pub saved: Option<Saved>,
     /// Whether the command has a journal.
     pub is_saved: bool,
     /// By latch, its index in the job's circuit.
@@ -43,11 +50,21 @@ pub struct Session<'a> {
     /// The first layers, as far as paths have needed them.
     rings: Vec<Set>,
     fair: Option<(Set, Vec<Set>)>,
+    next_save: Instant,
 }
 
 impl<'a> Session<'a> {
     pub fn new(space: &'a Space<'a>, fairness: Vec<Lit>, watchers: Watchers<'a>) -> Self {
-        Self { space, watchers, fairness, search: None, layers: 0, rings: Vec::new(), fair: None }
+        Self {
+            space,
+            watchers,
+            fairness,
+            search: None,
+            layers: 0,
+            rings: Vec::new(),
+            fair: None,
+            next_save: Instant::now(),
+        }
     }
 
     pub fn answer(&mut self, question: &Question) -> Result<Answer> {
@@ -111,14 +128,18 @@ impl<'a> Session<'a> {
             }
             (reached, unchecked, frontier) = (space.or(&reached, &new)?, new.clone(), new);
             // All agree that the layer is whole before any of them counts it.
-            let is_due = space.team.share(self.watchers.journal.is_some_and(Journal::is_due))?[0];
+            let is_due = self.watchers.journal.is_some_and(Journal::is_due)
+                && Instant::now() >= self.next_save;
+            let is_due = space.team.share(is_due)?[0];
             (self.search, self.layers) =
                 (Some([reached.clone(), frontier.clone()]), self.layers + usize::from(is_new));
             self.watchers
                 .budget
                 .set_progress(Stats { depth: self.layers as u64, ..Stats::default() });
             if is_due {
+                let begun = Instant::now();
                 self.save()?;
+                self.next_save = Instant::now() + begun.elapsed() * SAVING_RATIO;
             }
         }
         Ok(true)
@@ -126,12 +147,7 @@ impl<'a> Session<'a> {
 
     fn begin(&mut self) -> Result<[Set; 2]> {
         let (space, team) = (self.space, &self.space.team);
-        let saved = self
-            .watchers
-            .journal
-            .and_then(Journal::resume)
-            .and_then(|it| postcard::from_bytes::<Saved>(&it).ok());
-        let saved = saved.filter(|it| it.latches == self.watchers.names);
+        let saved = self.watchers.saved.take().filter(|it| it.latches == self.watchers.names);
         let mut search = [(); 2].map(|()| space.nothing());
         match team.first(saved.as_ref().map(|it| (it.depth, it.slices.len())))? {
             None => (search, self.layers) = ([space.initial()?, space.initial()?], 1),
@@ -160,27 +176,21 @@ impl<'a> Session<'a> {
         space.team.agree(Ok(search)).map(|it| self.search.insert(it).clone())
     }
 
-    /// Sends the search to the command's journal. It makes no node, so it works when memory has run out.
-    pub fn save(&self) -> Result<()> {
-        let (space, Some(search)) =
-            (self.space, self.search.as_ref().filter(|_| self.watchers.is_saved))
-        else {
-            return Ok(());
-        };
-        let mut parcels = vec![Dag::default(); space.team.size()];
-        parcels[0] = space
-            .pack(&search.each_ref().map(Set::slice))
-            .renamed(|it| self.watchers.names[it as usize]);
+    /// Sends the search to the command. It makes no node, so it works when memory has run out.
+    pub fn collect(&self) -> Result<Option<Saved>> {
+        let (space, Some(search)) = (self.space, &self.search) else { return Ok(None) };
+        let (mut parcels, names) = (vec![Dag::default(); space.team.size()], &self.watchers.names);
+        parcels[0] =
+            space.pack(&search.each_ref().map(Set::slice)).renamed(|it| names[it as usize]);
         let slices = space.team.exchange(parcels)?.split_off(space.team.owners().start);
-        let summary = || {
-            postcard::to_stdvec(&Saved {
-                depth: self.layers,
-                latches: self.watchers.names.clone(),
-                slices,
-            })
-            .expect("every list has a length")
-        };
-        self.watchers.journal.map(|it| it.commit(summary()));
+        Ok(Some(Saved { depth: self.layers, latches: names.clone(), slices }))
+    }
+
+    pub fn save(&self) -> Result<()> {
+        let saved = self.watchers.is_saved.then(|| self.collect()).transpose()?.flatten();
+        if let Some((journal, saved)) = self.watchers.journal.zip(saved) {
+            journal.commit(postcard::to_stdvec(&saved).expect("every list has a length"));
+        }
         Ok(())
     }
 

@@ -1,4 +1,4 @@
-//! Families of circuits, each with one bad state.
+//! Families of circuits. The first have one bad state each, and the last have many states to count.
 
 use everyrun_circuit::words::{self, Sign};
 use everyrun_circuit::{Circuit, Lit};
@@ -140,4 +140,104 @@ pub fn multiplier(width: usize) -> Design {
         (is(c, &right.bits, 0), words::equal(&mut c.aig, &sum.bits, &wanted.bits));
     let bad = c.aig.and(is_done, !is_right);
     (c.clone(), bad)
+}
+
+/// Cells that hold their own numbers at first. An input picks one of `moves`, which exchanges two cells if
+/// `may_move` likes their values.
+fn exchanges(
+    cells: usize,
+    moves: &[[usize; 2]],
+    may_move: fn(&mut Circuit, [&[Lit]; 2]) -> Lit,
+) -> Circuit {
+    let mut c = Circuit::default();
+    let choice = inputs(&mut c, width_for(moves.len()));
+    let cells: Vec<_> =
+        (0..cells).map(|it| Register::new(&mut c, width_for(cells), it as u64)).collect();
+    for (number, [a, b]) in moves.iter().map(|pair| pair.map(|it| &cells[it])).enumerate() {
+        let conditions = [is(&mut c, &choice, number), may_move(&mut c, [&a.bits, &b.bits])];
+        let happens = c.aig.all(conditions);
+        a.set(&mut c, happens, &b.bits);
+        b.set(&mut c, happens, &a.bits);
+    }
+    c
+}
+
+/// Neighbours in a row change places.
+pub fn permutations(cells: usize) -> Circuit {
+    exchanges(cells, &(1..cells).map(|it| [it - 1, it]).collect::<Vec<_>>(), |_, _| Lit::TRUE)
+}
+
+/// Tiles slide into a gap, on a board of two rows.
+pub fn tiles(columns: usize) -> Circuit {
+    let moves: Vec<_> = (0..columns)
+        .map(|it| [2 * it, 2 * it + 1])
+        .chain((2..2 * columns).map(|it| [it - 2, it]))
+        .collect();
+    exchanges(2 * columns, &moves, |c, cells| {
+        let gaps = cells.map(|it| is(c, it, 0));
+        c.aig.any(gaps)
+    })
+}
+
+/// Queens are placed row by row, where none attacks them. Columns count from 1, and rows move up as they fill.
+pub fn queens(size: usize) -> Circuit {
+    let (mut c, width) = (Circuit::default(), width_for(2 * size + 1));
+    let column = inputs(&mut c, width);
+    let rows: Vec<_> = (0..size).map(|_| Register::new(&mut c, width, 0)).collect();
+    let is_on_board =
+        words::less(&mut c.aig, &column, &words::constant(size as u64 + 1, width), Sign::Unsigned);
+    let mut conditions =
+        vec![is_on_board, !is(&mut c, &column, 0), is(&mut c, &rows[size - 1].bits, 0)];
+    for (row, distance) in rows.iter().zip(1_u64..) {
+        let is_empty = is(&mut c, &row.bits, 0);
+        for offset in [0, distance, distance.wrapping_neg()] {
+            let seen = words::add(&mut c.aig, &column, &words::constant(offset, width));
+            let attacks = words::equal(&mut c.aig, &seen, &row.bits);
+            conditions.push(c.aig.or(is_empty, !attacks));
+        }
+    }
+    let places = c.aig.all(conditions);
+    rows.iter()
+        .zip([&column].into_iter().chain(rows.iter().map(|it| &it.bits)))
+        .for_each(|(row, new)| row.set(&mut c, places, new));
+    c
+}
+
+/// Any two factors with their product, of which one comes in bit by bit.
+pub fn products(width: usize) -> Circuit {
+    let mut c = Circuit::default();
+    let (bit, fixed) = (c.input(), (0..width).map(|_| c.latch(None).1).collect::<Vec<_>>());
+    let [factor, product] = [width, 2 * width].map(|it| Register::new(&mut c, it, 0));
+    let term = words::ite(
+        &mut c.aig,
+        bit,
+        &words::resize(&fixed, 2 * width, Sign::Unsigned),
+        &words::constant(0, 2 * width),
+    );
+    let sum =
+        words::add(&mut c.aig, &[&[Lit::FALSE], &product.bits[..2 * width - 1]].concat(), &term);
+    factor.set(&mut c, !factor.bits[width - 1], &[&[bit], &factor.bits[..]].concat());
+    product.set(&mut c, !factor.bits[width - 1], &sum);
+    c
+}
+
+/// A word that takes in a bit in each of so many `frames`, and mixes it in as a hash function would.
+pub fn hashes(width: usize, frames: usize) -> Circuit {
+    let mut c = Circuit::default();
+    let (bit, time, word) = (
+        c.input(),
+        Register::new(&mut c, width_for(frames + 1), 0),
+        Register::new(&mut c, width, 1),
+    );
+    let at = |index: usize| word.bits.get(index.wrapping_sub(2)).copied().unwrap_or(bit);
+    let mut rule = |index| {
+        let either = c.aig.or(at(index + 1), at(index + 2));
+        let mixed = c.aig.xor(at(index), either);
+        c.aig.xor(mixed, if index % 3 == 0 { bit } else { Lit::FALSE })
+    };
+    let mixed: Vec<_> = (0..width).map(&mut rule).collect();
+    let goes_on = !is(&mut c, &time.bits, frames);
+    time.add(&mut c, goes_on, 1);
+    word.set(&mut c, goes_on, &mixed);
+    c
 }

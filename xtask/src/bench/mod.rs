@@ -20,6 +20,7 @@ mod sat;
 mod scaling;
 mod search;
 mod streams;
+mod symbolic;
 mod table;
 mod trace;
 
@@ -49,6 +50,9 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("monitor", monitor::peer),
     ("monitor/scaling", monitor::scaling),
     ("circuits", circuits::run),
+    ("reach", symbolic::reach),
+    ("orders", symbolic::orders),
+    ("slicing", symbolic::slicing),
     ("sat", sat::peers),
     ("interrupted", sat::interrupted),
 ];

@@ -93,6 +93,7 @@ impl Diagrams<'_> {
     }
 
     pub fn import(&self, dag: &Dag) -> Result<Vec<Bdd>> {
+        self.expect(dag.nodes.len());
         self.run(|manager, poll, _| {
             let apply = Apply { manager, poll };
             let mut nodes = vec![apply.constant(true)];

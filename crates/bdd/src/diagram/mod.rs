@@ -25,10 +25,27 @@ type Poll<'a> = &'a (dyn Fn() -> std::result::Result<(), Halt> + Sync);
 /// A node with its place in a table, and its share of what is copied while sets travel or are counted.
 const NODE_BYTES: u64 = 48;
 const CACHE_ENTRY_BYTES: u64 = 20;
+const FIRST_COLLECTION: usize = 8000;
+/// In the long run, fewer are not worth clearing the cache for.
+const FEW_NODES: usize = 200_000;
+/// The nodes that sifting may move: for each step of an operation, for each node that it saves, and in any case.
+const SIFTING_SHARE: usize = 2;
+const SIFTING_BONUS: usize = 200;
+const FREE_SIFTING: usize = 400_000;
+const TRIAL_NODES: u64 = 1_500_000;
 /// OxiDD hands each thread so many nodes at a time.
 const CHUNK: usize = 1 << 16;
 /// An operation that takes more polls starts again on all threads. The cache has what it had done.
 const SEQUENTIAL_POLLS: usize = 8;
+
+/// How much a manager may take. OxiDD's cache cannot grow, and a large one slows a small problem down.
+#[derive(Clone, Copy)]
+pub struct Room {
+    pub memory: u64,
+    pub threads: usize,
+    /// Whether to have a small cache, and to run out of memory as soon as that no longer fits the problem.
+    pub is_trial: bool,
+}
 
 #[derive(Clone, PartialEq, Eq)]
 pub struct Bdd(BCDDFunction);
@@ -71,13 +88,20 @@ pub struct Diagrams<'a> {
     pace: Pace<'a>,
     threads: usize,
     most_nodes: usize,
+    /// The most that OxiDD has addresses for.
+    capacity: usize,
+    /// Of those, after a collection.
+    most_live: usize,
     /// The number of nodes, garbage included, at which the next operation first collects.
     collect_at: AtomicUsize,
     is_due: AtomicBool,
     /// The number of live nodes at which a collection is followed by sifting.
     sift_at: AtomicUsize,
     polls: AtomicUsize,
+    /// The steps of all operations, at the last sifting.
     sifted: AtomicUsize,
+    /// How many in a row have gained little. Each halves the time for the next.
+    idle_sifts: AtomicUsize,
     peak: AtomicUsize,
 }
 
@@ -85,20 +109,23 @@ impl<'a> Diagrams<'a> {
     /// Has blocks of these `widths`, in this order at first. The variables of a block stay together.
     pub fn new(
         widths: impl Iterator<Item = u32>,
-        memory: u64,
-        threads: usize,
+        Room { memory, threads, is_trial }: Room,
         pace: Pace<'a>,
     ) -> Self {
         let widths: Vec<_> = widths
             .flat_map(|width| (0..width).map(move |it| if it == 0 { width } else { 0 }))
             .collect();
-        // Clearing the cache must not take longer than a small circuit does.
-        let wanted = 1_u64 << (widths.len() / 4 + 10).min(crate::knob("CACHE", 20));
+        let wanted = 1_u64 << (widths.len() / 4 + 10).min(if is_trial { 17 } else { 21 });
         let entries = 1 << wanted.min(memory / 8 / CACHE_ENTRY_BYTES).max(1).ilog2();
-        let most_nodes =
-            ((memory - entries * CACHE_ENTRY_BYTES) / NODE_BYTES).min(1 << 30) as usize;
+        let most_nodes = ((memory - entries * CACHE_ENTRY_BYTES) / NODE_BYTES).min(if is_trial {
+            TRIAL_NODES
+        } else {
+            1 << 30
+        }) as usize;
         // With this much to spare, OxiDD never fails to allocate and never collects by itself.
-        let capacity = most_nodes + most_nodes / 8 + widths.len() + 2 * CHUNK * (threads + 2);
+        let capacity = (most_nodes + most_nodes / 8).max((16 * most_nodes).min(1 << 26))
+            + widths.len()
+            + 2 * CHUNK * (threads + 2);
         let manager = oxidd::bcdd::new_manager(capacity, entries as usize, threads as u32);
         let (yes, variables) = manager.with_manager_exclusive(|manager| {
             let variables = manager
@@ -109,7 +136,7 @@ impl<'a> Diagrams<'a> {
                 variables.map(|it| it.expect("there is room")).collect(),
             )
         });
-        let first = crate::knob("FIRST", 20000).min(most_nodes);
+        let first = FIRST_COLLECTION.min(most_nodes);
         Self {
             manager,
             no: !&yes,
@@ -119,11 +146,14 @@ impl<'a> Diagrams<'a> {
             pace,
             threads,
             most_nodes,
+            most_live: most_nodes / 10 * if is_trial { 2 } else { 9 },
             collect_at: first.into(),
             is_due: false.into(),
             sift_at: (first / 4).into(),
             polls: 0.into(),
             sifted: 0.into(),
+            idle_sifts: 0.into(),
+            capacity,
             peak: 0.into(),
         }
     }
@@ -150,6 +180,12 @@ impl<'a> Diagrams<'a> {
         self.manager.with_manager_shared(|it| {
             (0..it.num_levels()).map(|level| it.level_to_var(level)).collect()
         })
+    }
+
+    /// So many nodes are about to come, and say nothing against the order.
+    fn expect(&self, nodes: usize) {
+        self.collect_at.fetch_max((2 * nodes).min(self.most_nodes / 2), Relaxed);
+        self.sift_at.fetch_max(nodes * 3 / 2, Relaxed);
     }
 
     /// Tries an operation until it has had the room and the threads that it needs.
@@ -189,7 +225,7 @@ impl<'a> Diagrams<'a> {
             match outcome {
                 Ok(result) => return Ok(result),
                 Err(Halt::Stopped(cause)) => return Err(cause),
-                Err(Halt::Long) => forks = self.threads.ilog2() + crate::knob("FORKS", 8) as u32,
+                Err(Halt::Long) => forks = self.threads.ilog2() + 8,
                 Err(Halt::Crowded) if was_full => return Err(Cause::Memory),
                 Err(Halt::Crowded) => {
                     self.tidy(most)?;
@@ -206,32 +242,27 @@ impl<'a> Diagrams<'a> {
             manager.gc();
             let before = manager.num_inner_nodes();
             if before.max(needed / 4) > self.sift_at.load(Relaxed) {
-                // Sifting gets a share of the work so far, and more for as long as it pays.
-                let earned =
-                    (self.polls.load(Relaxed) * STRIDE as usize * crate::knob("SHARE", 100) / 100)
-                        .saturating_sub(self.sifted.load(Relaxed));
-                let bonus = crate::knob("BONUS", 200);
+                let steps = self.polls.load(Relaxed) * STRIDE as usize;
+                let earned = ((steps - self.sifted.swap(steps, Relaxed)) * SIFTING_SHARE)
+                    >> self.idle_sifts.load(Relaxed);
+                let allowed = earned.max(FREE_SIFTING >> (2 * self.idle_sifts.load(Relaxed)));
                 let goes_on = |work, size: usize| {
-                    work < earned + bonus * before.saturating_sub(size) && (self.pace)().is_ok()
+                    work < allowed + SIFTING_BONUS * before.saturating_sub(size)
+                        && (self.pace)().is_ok()
                 };
-                let t = std::time::Instant::now();
-                let work = sift::sift(manager, &self.widths, self.most_nodes, goes_on);
-                if crate::knob("DEBUG", 0) > 0 {
-                    eprintln!(
-                        "sift {before} -> {} work {work} earned {earned} {:?}",
-                        manager.num_inner_nodes(),
-                        t.elapsed()
-                    );
-                }
-                self.sifted.fetch_add(work.min(earned), Relaxed);
-                self.sift_at.store(manager.num_inner_nodes() * 3 / 2, Relaxed);
+                sift::sift(manager, &self.widths, [self.most_nodes, self.capacity], goes_on);
+                let after = manager.num_inner_nodes();
+                let idle =
+                    if after < before / 10 * 9 { 0 } else { self.idle_sifts.load(Relaxed) + 1 };
+                self.idle_sifts.store(idle.min(4), Relaxed);
+                self.sift_at.store(after * 3 / 2, Relaxed);
             }
             let (live, grown) = (manager.num_inner_nodes(), self.collect_at.load(Relaxed) / 2 * 3);
-            let least = grown.min(crate::knob("GC", 400_000));
+            let least = grown.min(FEW_NODES);
             self.collect_at
                 .store((3 * live).max(least).min(live.midpoint(self.most_nodes)), Relaxed);
             self.is_due.store(false, Relaxed);
-            if live > self.most_nodes / 10 * 9 { Err(Cause::Memory) } else { Ok(()) }
+            if live > self.most_live { Err(Cause::Memory) } else { Ok(()) }
         })
     }
 

@@ -26,13 +26,14 @@ struct Sifter<'a, M> {
 }
 
 /// `widths` says by variable how many there are in the block that it starts. There must be no garbage.
-/// Sifts the widest levels first, for as long as `goes_on` likes the work done and the size. Gives that work.
+/// Sifts the widest levels first, for as long as `goes_on` likes the work done and the size.
+/// The nodes stay about below `most_nodes`, and never come to the manager's `capacity`.
 pub fn sift<M: Store>(
     manager: &mut M,
     widths: &[LevelNo],
-    capacity: usize,
+    [most_nodes, capacity]: [usize; 2],
     goes_on: impl Fn(usize, usize) -> bool,
-) -> usize {
+) {
     manager.reorder(|manager| {
         let variables = (0..manager.num_levels()).map(|level| manager.level_to_var(level));
         let blocks: Vec<_> =
@@ -52,10 +53,9 @@ pub fn sift<M: Store>(
             if !goes_on(sifter.work, sifter.size) {
                 break;
             }
-            sifter.place(block, &goes_on);
+            sifter.place(block, most_nodes, &goes_on);
         }
-        sifter.work
-    })
+    });
 }
 
 impl<M: Store> Sifter<'_, M> {
@@ -64,12 +64,18 @@ impl<M: Store> Sifter<'_, M> {
     }
 
     /// Tries the nearer end first, then the other, and ends where the size was least.
-    fn place(&mut self, block: (VarNo, LevelNo), goes_on: impl Fn(usize, usize) -> bool) {
+    fn place(
+        &mut self,
+        block: (VarNo, LevelNo),
+        most_nodes: usize,
+        goes_on: impl Fn(usize, usize) -> bool,
+    ) {
         let start = self.blocks.iter().position(|&it| it == block).expect("no block is lost");
         let (mut at, mut best) = (start, (self.size, start));
         for down in [true, false].map(|it| it == (2 * start > self.blocks.len())) {
             let is_returning = |at: usize| at != start && down == (at < start);
-            while (is_returning(at) || (self.size as f64) < best.0 as f64 * MOST_GROWTH)
+            while (is_returning(at)
+                || self.size < most_nodes.min((best.0 as f64 * MOST_GROWTH) as usize))
                 && goes_on(self.work, best.0)
                 && self.step(&mut at, down)
             {

@@ -157,3 +157,42 @@ fn a_checkpoint_of_format_1_is_resumed() {
     folder.write("c.btor2", format!("{COUNTER}30 constraint 3\n"));
     folder.json("check c.btor2 --checkpoint saved", 2);
 }
+
+#[test]
+fn bdds_count_and_check_branching_time_alone_and_sliced() {
+    let formulas = "-f 'AG EF n == 0' -f 'AG (n == 2 -> AF n == 3)' -f 'nu Y: mu Z: EX (n == 7 and Y or Z)' \
+        -f 'E (eventually[0,5] n == 6)' -f 'always eventually n == 0'";
+    for flags in ["", "--engine bdd --local-workers 3 --slice-at 2"] {
+        let folder = folder("");
+        let document = folder.json(&format!("check c.btor2 --count {flags}"), 1);
+        assert_eq!(
+            (&document["stats"]["states"], &document["stats"]["depth"]),
+            (&41.into(), &40.into())
+        );
+        assert_eq!(
+            (&*verdicts(&document), frames(&document, 1)),
+            ("b0 violated, b1 violated, b2 holds", 41)
+        );
+        let document = folder.json(&format!("check c.btor2 {formulas} {flags}"), 1);
+        assert_eq!(
+            verdicts(&document),
+            "f0 holds, f1 violated, f2 holds, f3 violated, f4 violated"
+        );
+        assert_eq!(
+            (frames(&document, 1), &document["properties"][1]["witness"]["loop_start"]),
+            (3, &2.into())
+        );
+    }
+}
+
+#[test]
+fn a_count_goes_on_from_its_checkpoint_on_other_workers() {
+    let folder = folder("");
+    let line = "check c.btor2 --count --engine bdd --only fifty --checkpoint saved";
+    assert_eq!(
+        verdicts(&folder.json(&format!("{line} --bound 20 --local-workers 3 --slice-at 2"), 3)),
+        "b2 bound, count bound"
+    );
+    assert_eq!(folder.json(&format!("{line} --bound 1"), 3)["stats"]["frames"], 21);
+    assert_eq!(folder.json(&format!("{line} --local-workers 2"), 0)["stats"]["states"], 41);
+}
