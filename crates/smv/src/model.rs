@@ -3,9 +3,11 @@
 use everyrun_circuit::{Circuit, Lit};
 use everyrun_core::{Diagnostic, Place};
 use everyrun_logic::{Atom, Error, Formula, Vocabulary, place};
+use rustc_hash::FxHashSet;
 
 use crate::export::{self, Exporter, Images, Stored};
-use crate::lower::{Failure, Lowering};
+use crate::lower::{Claimed, Failure, Lowering};
+use crate::syntax::{Item, Module};
 use crate::{Result, SOURCE_BYTES, limits, syntax};
 
 /// What a file describes.
@@ -82,14 +84,17 @@ impl Model {
 
     fn lower(file: &str, text: &str) -> Result<Self> {
         let mut lowering = Lowering::default();
-        let system = lowering.lower(&syntax::modules(text)?)?;
+        let modules = syntax::modules(text)?;
+        let system = lowering.lower(&modules)?;
+        let warnings =
+            unchecked(&modules, &system.specs).map(|it| it.diagnostic(file, text)).collect();
         let (circuit, variables, images) = export::circuit(&lowering, &system);
         let mut model = Self {
             circuit,
             compassion: Vec::new(),
             specs: Vec::new(),
             errors: Vec::new(),
-            warnings: Vec::new(),
+            warnings,
             variables,
             lookahead: Vec::new(),
             lowering,
@@ -143,6 +148,20 @@ impl Model {
             }
         }
     }
+}
+
+/// A warning for each module whose specifications are not among `specs`, lest they be thought to hold.
+fn unchecked(modules: &[Module], specs: &[Claimed]) -> impl Iterator<Item = Error> {
+    let checked: FxHashSet<_> = specs.iter().map(|it| &it.span).collect();
+    let is_unchecked =
+        move |it: &Item| matches!(it, Item::Spec(spec) if !checked.contains(&spec.span));
+    modules.iter().filter(move |it| it.items.iter().any(&is_unchecked)).map(
+        |Module { name, .. }| {
+            let message =
+                format!("`{}` has no instance, so its specifications are not checked", name.text);
+            Error::new(&name.span, message).with_help("declare one under VAR")
+        },
+    )
 }
 
 impl Vocabulary for Model {

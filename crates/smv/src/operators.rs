@@ -70,7 +70,7 @@ pub fn bits(word: &Value, high: &Value, low: &Value) -> Typed<Value> {
 pub fn infix(aig: &mut Aig, operator: Operator, a: Value, b: Value) -> Typed<(Value, Hazard)> {
     use Operator::*;
     let value = match operator {
-        Divide | Remainder => return divide(aig, usize::from(operator == Remainder), &a, &b),
+        Divide | Remainder => return divide(aig, operator, &a, &b),
         ShiftLeft | ShiftRight | RotateLeft | RotateRight => return shift(aig, operator, &a, &b),
         And => connect(aig, &a, &b, Aig::and)?,
         Or => connect(aig, &a, &b, Aig::or)?,
@@ -136,8 +136,7 @@ fn calculate(
     }
 }
 
-/// The quotient if `part` is 0, and the remainder if it is 1.
-fn divide(aig: &mut Aig, part: usize, a: &Value, b: &Value) -> Typed<(Value, Hazard)> {
+fn divide(aig: &mut Aig, operator: Operator, a: &Value, b: &Value) -> Typed<(Value, Hazard)> {
     let (results, is_zero) = match a {
         Value::Word(bits, sign) => {
             let divisor = a.matching(b)?;
@@ -149,7 +148,9 @@ fn divide(aig: &mut Aig, part: usize, a: &Value, b: &Value) -> Typed<(Value, Haz
             (a.divide(aig, &b).map(Value::Integer), b.equal(aig, &0.into()))
         }
     };
-    Ok((results[part].clone(), Some((is_zero, "division by zero"))))
+    let [quotient, remainder] = results;
+    let result = if operator == Operator::Divide { quotient } else { remainder };
+    Ok((result, Some((is_zero, "division by zero"))))
 }
 
 fn shift(aig: &mut Aig, operator: Operator, a: &Value, b: &Value) -> Typed<(Value, Hazard)> {

@@ -9,6 +9,9 @@ use crate::Model;
 use crate::domain::Domain;
 use crate::export::Stored;
 
+/// The order of another model would have one for each line.
+const MOST_WARNINGS: usize = 20;
+
 impl Model {
     /// The leaves that an `.ord` file names, top first, and a warning for each name that the model does not
     /// have. A line has a variable, or one bit of it as in `x.0`.
@@ -42,9 +45,6 @@ impl Model {
         Ok((leaves, warnings))
     }
 }
-
-/// The order of another model would have one for each line.
-const MOST_WARNINGS: usize = 20;
 
 impl Stored {
     /// NuSMV counts the bits of a word from the low end, and those of any other type from the top.

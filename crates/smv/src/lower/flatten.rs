@@ -65,6 +65,10 @@ impl Lowering {
             }
         }
         declarations.into_iter().try_for_each(|it| self.declare_variables(it))?;
+        // Last, so that it gives way to a variable of that name.
+        for Scope { path, process } in self.scopes.iter().filter(|_| self.running.len() > 1) {
+            self.names.entry(qualified(path, "running")).or_insert(Entity::Running(*process));
+        }
         // What the bounds have needed was evaluated without the assignments.
         self.values.clear();
         Ok(items)
@@ -116,9 +120,6 @@ impl Lowering {
             unreachable!("processes have names");
         };
         self.running = processes.iter().map(|it| moves[it.to_string().as_str()]).collect();
-        for Scope { path, process } in &self.scopes {
-            self.names.entry(qualified(path, "running")).or_insert(Entity::Running(*process));
-        }
         Ok(())
     }
 

@@ -70,6 +70,17 @@ fn each_instance_has_its_specs_under_names_of_their_own() {
         "spec_3: MIN[v, !v] IN b",
     ];
     assert_eq!(specs, expected);
+    assert!(model.warnings.is_empty());
+}
+
+#[test]
+fn a_spec_that_no_instance_has_gets_a_warning() {
+    let warnings = model("MODULE idle MODULE lost SPEC FALSE").warnings;
+    let warnings: Vec<_> = warnings.iter().map(|it| it.to_string()).collect();
+    assert_eq!(
+        warnings,
+        ["m.smv:1:32: `lost` has no instance, so its specifications are not checked"]
+    );
 }
 
 #[test]

@@ -103,6 +103,15 @@ fn one_process_moves_at_a_time() {
 }
 
 #[test]
+fn a_variable_may_be_called_running() {
+    check(
+        "VAR p : process e; m : m; MODULE e MODULE m VAR running : boolean; INVAR running",
+        1,
+        "t",
+    );
+}
+
+#[test]
 fn running_is_about_the_step_that_is_taken() {
     for (stop, is_fair) in [("FALSE", true), ("running", false)] {
         let model = model(&format!("VAR p : process m; MODULE m FAIRNESS running TRANS !{stop}"));
