@@ -10,6 +10,7 @@ mod limits;
 mod monitor;
 mod play;
 mod sat;
+mod smv;
 mod temporal;
 mod trace;
 
