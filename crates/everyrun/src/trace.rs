@@ -118,7 +118,7 @@ pub fn trace(args: &Args, json: bool, watch: &Watch) -> Result<Exit> {
     if let Some((path, property)) = args.witness.as_ref().zip(shown) {
         unsaved = unsaved.or(witnesses::write(
             path,
-            &report::json::recorded_witness(&property.name, &property.witnesses[0]),
+            report::json::recorded_witness(&property.name, &property.witnesses[0]),
         )
         .err());
     }

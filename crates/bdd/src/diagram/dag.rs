@@ -56,7 +56,7 @@ impl Dag {
     pub fn count(&self, variables: usize) -> BigUint {
         let mut counts = vec![BigUint::from(1_u8) << variables];
         let of = |counts: &[BigUint], link: Link| match &counts[link as usize / 2] {
-            count if link % 2 == 0 => count.clone(),
+            count if link.is_multiple_of(2) => count.clone(),
             count => &counts[0] - count,
         };
         for &(_, [high, low]) in &self.nodes {
