@@ -164,6 +164,7 @@ impl Job {
             memory: means.budget.memory(),
             threads: means.threads,
             is_trial: means.peers.is_none(),
+            owners: means.peers.map_or(1, |it| it.size() - 1),
         };
         let saved =
             means.journal.and_then(Journal::resume).and_then(|it| postcard::from_bytes(&it).ok());

@@ -8,7 +8,8 @@ use everyrun_circuit::Lit;
 use crate::diagram::{Bdd, Diagrams, Result, Variable};
 use crate::encoding::Encoding;
 
-const CLUSTER_NODES: usize = 1000;
+/// In a trial, and after it. Each cluster is a pass over the set, so large sets want large clusters.
+const CLUSTER_NODES: [usize; 2] = [1000, 20_000];
 /// What it costs to bring a variable into a product, where ending one is worth 1.
 const NEW_VARIABLE: f32 = 0.5;
 
@@ -36,10 +37,10 @@ impl Part {
 impl Relation {
     pub fn new(encoding: &Encoding) -> Result<Self> {
         let (circuit, diagrams) = (encoding.circuit, &encoding.diagrams);
-        let mut functions = encoding.conjuncts(
-            &circuit.aig,
-            circuit.constraints.iter().chain(&circuit.transition).copied(),
-        )?;
+        // Every set has met the constraints on states already.
+        let on_inputs = circuit.constraints.iter().filter(|&&it| circuit.depends_on_inputs([it]));
+        let mut functions =
+            encoding.conjuncts(&circuit.aig, on_inputs.chain(&circuit.transition).copied())?;
         let nexts: Vec<_> = circuit.latches.iter().map(|it| it.next).collect();
         for (latch, next) in circuit.latches.iter().zip(encoding.functions(&circuit.aig, &nexts)?) {
             functions
@@ -148,6 +149,7 @@ fn sort(
 /// Joins neighbours while they stay small, and hides each input that only one cluster has.
 fn cluster(encoding: &Encoding, parts: Vec<Part>) -> Result<Vec<Part>> {
     let diagrams = &encoding.diagrams;
+    let most = CLUSTER_NODES[usize::from(!diagrams.is_trial)];
     let mut spans = vec![(usize::MAX, 0); encoding.variables().len()];
     for (index, part) in parts.iter().enumerate() {
         part.support
@@ -163,9 +165,9 @@ fn cluster(encoding: &Encoding, parts: Vec<Part>) -> Result<Vec<Part>> {
             });
             diagrams.and_exists(other, &function, &diagrams.cube(local.map(|&it| (it, true)))?)
         };
-        let last = clusters.last_mut().filter(|it| it.size().max(function.size()) < CLUSTER_NODES);
+        let last = clusters.last_mut().filter(|it| it.size().max(function.size()) < most);
         match last.map(|last| hiding(start, last).map(|joined| (last, joined))).transpose()? {
-            Some((last, joined)) if joined.size() < CLUSTER_NODES => *last = joined,
+            Some((last, joined)) if joined.size() < most => *last = joined,
             _ => {
                 start = index;
                 clusters.push(hiding(start, &diagrams.yes)?);

@@ -19,11 +19,11 @@ const SLOW: f64 = 0.5;
 type Family = (&'static str, fn() -> Circuit);
 
 const LARGE: [Family; 5] = [
-    ("permutations-10", || designs::permutations(10)),
+    ("permutations-11", || designs::permutations(11)),
     ("tiles-2x5", || designs::tiles(5)),
-    ("queens-11", || designs::queens(11)),
+    ("queens-10", || designs::queens(10)),
     ("products-10", || designs::products(10)),
-    ("hashes-32x17", || designs::hashes(32, 17)),
+    ("hashes-32x18", || designs::hashes(32, 18)),
 ];
 
 fn stats(finished: &Finished) -> Result<Value> {
@@ -133,11 +133,13 @@ pub fn slicing(bench: &Bench) -> Result<Vec<Finding>> {
                 Command::new(&bench.everyrun.binary)
                     .arg("check")
                     .arg(&file)
-                    .args(["--count", "--json"])
+                    .args(["--count", "--json", "--timeout", "60"])
                     .args(flags),
                 None,
             )?;
-            stats(&finished).map(|stats| (stats, finished.cost))
+            let mut stats = stats(&finished)?;
+            stats["cause"] = serde_json::from_str::<Value>(&finished.stdout)?["cause"].take();
+            anyhow::Ok((stats, finished.cost))
         };
         let ((one, cost), (four, team_cost)) = (count(&[])?, count(&["--local-workers", "4"])?);
         ensure!(
@@ -148,9 +150,11 @@ pub fn slicing(bench: &Bench) -> Result<Vec<Finding>> {
         let memory = format!("{:.0}M", cost.mebibytes / 2.0);
         let ends = |flags: &[&str]| {
             let (stats, _) = count(&[flags, &["--memory", &memory]].concat())?;
-            anyhow::Ok(
-                if stats["states"] == one["states"] { "finishes" } else { "unknown" }.to_owned(),
-            )
+            anyhow::Ok(if stats["states"] == one["states"] {
+                "finishes".to_owned()
+            } else {
+                format!("unknown: {}", stats["cause"].as_str().unwrap_or("wrong"))
+            })
         };
         let (ratio, seconds) = (
             ratios.add(whole, largest),

@@ -25,26 +25,28 @@ type Poll<'a> = &'a (dyn Fn() -> std::result::Result<(), Halt> + Sync);
 /// A node with its place in a table, and its share of what is copied while sets travel or are counted.
 const NODE_BYTES: u64 = 48;
 const CACHE_ENTRY_BYTES: u64 = 20;
+const SMALL: usize = 50_000;
 const FIRST_COLLECTION: usize = 8000;
-/// In the long run, fewer are not worth clearing the cache for.
-const FEW_NODES: usize = 200_000;
 /// The nodes that sifting may move: for each step of an operation, for each node that it saves, and in any case.
 const SIFTING_SHARE: usize = 2;
-const SIFTING_BONUS: usize = 200;
+const SIFTING_BONUS: usize = 120;
 const FREE_SIFTING: usize = 400_000;
+const TRIAL_POLLS: usize = 4000;
 const TRIAL_NODES: u64 = 1_500_000;
 /// OxiDD hands each thread so many nodes at a time.
 const CHUNK: usize = 1 << 16;
 /// An operation that takes more polls starts again on all threads. The cache has what it had done.
-const SEQUENTIAL_POLLS: usize = 8;
+const SEQUENTIAL_POLLS: usize = 64;
 
 /// How much a manager may take. OxiDD's cache cannot grow, and a large one slows a small problem down.
 #[derive(Clone, Copy)]
 pub struct Room {
     pub memory: u64,
     pub threads: usize,
-    /// Whether to have a small cache, and to run out of memory as soon as that no longer fits the problem.
+    /// Whether to have a small cache, and to fail as if out of memory as soon as that no longer fits the problem.
     pub is_trial: bool,
+    /// How many share the states. The cache is divided among them.
+    pub owners: usize,
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -90,7 +92,10 @@ pub struct Diagrams<'a> {
     most_nodes: usize,
     /// The most that OxiDD has addresses for.
     capacity: usize,
-    /// Of those, after a collection.
+    /// In the long run, fewer are not worth clearing the cache for.
+    few_nodes: usize,
+    pub is_trial: bool,
+    /// Of the most nodes, after a collection.
     most_live: usize,
     /// The number of nodes, garbage included, at which the next operation first collects.
     collect_at: AtomicUsize,
@@ -109,13 +114,17 @@ impl<'a> Diagrams<'a> {
     /// Has blocks of these `widths`, in this order at first. The variables of a block stay together.
     pub fn new(
         widths: impl Iterator<Item = u32>,
-        Room { memory, threads, is_trial }: Room,
+        Room { memory, threads, is_trial, owners }: Room,
         pace: Pace<'a>,
     ) -> Self {
         let widths: Vec<_> = widths
             .flat_map(|width| (0..width).map(move |it| if it == 0 { width } else { 0 }))
             .collect();
-        let wanted = 1_u64 << (widths.len() / 4 + 10).min(if is_trial { 17 } else { 21 });
+        let wanted = if is_trial {
+            1 << (widths.len() / 4 + 10).min(17)
+        } else {
+            (1 << 21) / owners.min(4) as u64
+        };
         let entries = 1 << wanted.min(memory / 8 / CACHE_ENTRY_BYTES).max(1).ilog2();
         let most_nodes = ((memory - entries * CACHE_ENTRY_BYTES) / NODE_BYTES).min(if is_trial {
             TRIAL_NODES
@@ -146,6 +155,8 @@ impl<'a> Diagrams<'a> {
             pace,
             threads,
             most_nodes,
+            few_nodes: entries as usize / if is_trial { 1 } else { 4 },
+            is_trial,
             most_live: most_nodes / 10 * if is_trial { 2 } else { 9 },
             collect_at: first.into(),
             is_due: false.into(),
@@ -205,6 +216,9 @@ impl<'a> Diagrams<'a> {
             let outcome = self.manager.with_manager_shared(|manager| {
                 let poll = || {
                     (self.pace)().map_err(Halt::Stopped)?;
+                    if self.is_trial && self.polls.load(Relaxed) > TRIAL_POLLS {
+                        return Err(Halt::Stopped(Cause::Memory));
+                    }
                     let (nodes, polls) =
                         (manager.num_inner_nodes(), self.polls.fetch_add(1, Relaxed) - first_poll);
                     self.is_due.store(nodes > self.collect_at.load(Relaxed), Relaxed);
@@ -252,13 +266,15 @@ impl<'a> Diagrams<'a> {
                 };
                 sift::sift(manager, &self.widths, [self.most_nodes, self.capacity], goes_on);
                 let after = manager.num_inner_nodes();
+                // Large diagrams take long to sift, even where that pays.
+                let least = if after < SMALL { 0 } else { 2 };
                 let idle =
-                    if after < before / 10 * 9 { 0 } else { self.idle_sifts.load(Relaxed) + 1 };
-                self.idle_sifts.store(idle.min(4), Relaxed);
+                    if after < before / 10 * 9 { least } else { self.idle_sifts.load(Relaxed) + 1 };
+                self.idle_sifts.store(idle.min(5), Relaxed);
                 self.sift_at.store(after * 3 / 2, Relaxed);
             }
             let (live, grown) = (manager.num_inner_nodes(), self.collect_at.load(Relaxed) / 2 * 3);
-            let least = grown.min(FEW_NODES);
+            let least = grown.min(self.few_nodes);
             self.collect_at
                 .store((3 * live).max(least).min(live.midpoint(self.most_nodes)), Relaxed);
             self.is_due.store(false, Relaxed);

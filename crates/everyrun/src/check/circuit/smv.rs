@@ -53,10 +53,7 @@ impl Subject for Model {
     }
 
     fn save(&self, path: &Path, trace: &Trace, property: &str) -> Result<(), Diagnostic> {
-        match input::extension(path).as_deref() {
-            Some("vcd") => witnesses::write(path, self.vcd(trace)),
-            _ => witnesses::write(path, self.witness(trace, &[property])),
-        }
+        witnesses::save_trace(path, self, trace, &[property])
     }
 
     fn warnings(&self) -> &[Diagnostic] {

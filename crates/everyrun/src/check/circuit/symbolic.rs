@@ -60,7 +60,8 @@ impl Checker<'_> {
             return;
         }
         let can_end = !self.circuit.transition.is_empty() || !self.circuit.constraints.is_empty();
-        if !self.args.count && (is_reactive || branches) {
+        // Fairness can add latches, which a count must not see.
+        if (is_reactive || branches) && (!self.args.count || self.circuit.fairness.is_empty()) {
             questions.extend(
                 (is_plain && (can_end || !self.circuit.fairness.is_empty()))
                     .then_some((Purpose::FairRun, bdd::Question::HasFairRun)),

@@ -142,6 +142,12 @@ impl Checker<'_> {
             }
             Finding::Vacuous(runs) => Property {
                 reason: match runs {
+                    Runs::EndBefore(1) if self.subject.is_reactive() => {
+                        "there is no initial state".to_owned()
+                    }
+                    Runs::EndBefore(_) if self.subject.is_reactive() => {
+                        "every run comes to a dead end".to_owned()
+                    }
                     Runs::EndBefore(1) => {
                         "the constraints contradict each other, or the initial state".to_owned()
                     }
