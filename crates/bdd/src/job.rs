@@ -16,7 +16,7 @@ use crate::space::{Space, Team};
 /// Operations recurse once for each variable.
 const MOST_LEAVES: usize = 20_000;
 /// By default, a share is cut at so many nodes, or sooner if memory is short.
-const SLICE_AT: usize = 20_000;
+const SLICE_AT: usize = 5000;
 
 /// What to find out.
 #[derive(Clone, Serialize, Deserialize)]

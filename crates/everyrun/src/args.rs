@@ -109,7 +109,7 @@ pub struct Check {
     /// Start BDDs with the order of variables in this file of NuSMV's
     #[arg(long, value_name = "FILE")]
     pub order_file: Option<PathBuf>,
-    /// The number of BDD nodes at which a worker shares out its states [default: 20000]
+    /// The number of BDD nodes at which a worker shares out its states [default: 5000]
     #[arg(long, value_name = "NODES", help_heading = "Cluster")]
     pub slice_at: Option<usize>,
     /// Consider only runs in which a process that can always move does

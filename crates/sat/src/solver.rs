@@ -108,7 +108,14 @@ impl<'a> Solver<'a> {
         let options = [options, &[("seed", seat.index as i32)][..]].concat();
         let trade = Trade { exports, imports: SHORT, dowry: DOWRY };
         let whole = Cdcl::new(cnf, board, id, &options, trade);
-        let on_paths = Cdcl::new(cnf, board, id + 1, ON_PATHS, trade);
+        // A long lemma is about the path that it was learnt on, which is closed by now.
+        let on_paths = Cdcl::new(
+            cnf,
+            board,
+            id + 1,
+            ON_PATHS,
+            Trade { dowry: Ration { longest: SHORT, ..DOWRY }, ..trade },
+        );
         let conqueror = Conqueror::new(cnf, board, index, seat.index, on_paths);
         Self {
             cnf,

@@ -142,41 +142,18 @@ pub fn multiplier(width: usize) -> Design {
     (c.clone(), bad)
 }
 
-/// Cells that hold their own numbers at first. An input picks one of `moves`, which exchanges two cells if
-/// `may_move` likes their values.
-fn exchanges(
-    cells: usize,
-    moves: &[[usize; 2]],
-    may_move: fn(&mut Circuit, [&[Lit]; 2]) -> Lit,
-) -> Circuit {
+/// Cells that hold their own numbers at first, and an input that makes two neighbours change places.
+pub fn permutations(cells: usize) -> Circuit {
     let mut c = Circuit::default();
-    let choice = inputs(&mut c, width_for(moves.len()));
+    let choice = inputs(&mut c, width_for(cells - 1));
     let cells: Vec<_> =
         (0..cells).map(|it| Register::new(&mut c, width_for(cells), it as u64)).collect();
-    for (number, [a, b]) in moves.iter().map(|pair| pair.map(|it| &cells[it])).enumerate() {
-        let conditions = [is(&mut c, &choice, number), may_move(&mut c, [&a.bits, &b.bits])];
-        let happens = c.aig.all(conditions);
+    for (number, (a, b)) in cells.iter().zip(&cells[1..]).enumerate() {
+        let happens = is(&mut c, &choice, number);
         a.set(&mut c, happens, &b.bits);
         b.set(&mut c, happens, &a.bits);
     }
     c
-}
-
-/// Neighbours in a row change places.
-pub fn permutations(cells: usize) -> Circuit {
-    exchanges(cells, &(1..cells).map(|it| [it - 1, it]).collect::<Vec<_>>(), |_, _| Lit::TRUE)
-}
-
-/// Tiles slide into a gap, on a board of two rows.
-pub fn tiles(columns: usize) -> Circuit {
-    let moves: Vec<_> = (0..columns)
-        .map(|it| [2 * it, 2 * it + 1])
-        .chain((2..2 * columns).map(|it| [it - 2, it]))
-        .collect();
-    exchanges(2 * columns, &moves, |c, cells| {
-        let gaps = cells.map(|it| is(c, it, 0));
-        c.aig.any(gaps)
-    })
 }
 
 /// Queens are placed row by row, where none attacks them. Columns count from 1, and rows move up as they fill.

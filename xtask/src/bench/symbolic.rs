@@ -20,7 +20,7 @@ type Family = (&'static str, fn() -> Circuit);
 
 const LARGE: [Family; 5] = [
     ("permutations-11", || designs::permutations(11)),
-    ("tiles-2x5", || designs::tiles(5)),
+    ("hashes-64x17", || designs::hashes(64, 17)),
     ("queens-10", || designs::queens(10)),
     ("products-10", || designs::products(10)),
     ("hashes-32x18", || designs::hashes(32, 18)),

@@ -94,6 +94,8 @@ pub struct Diagrams<'a> {
     capacity: usize,
     /// In the long run, fewer are not worth clearing the cache for.
     few_nodes: usize,
+    /// In percent of the live nodes, how many there are when garbage is next collected.
+    slack: usize,
     pub is_trial: bool,
     /// Of the most nodes, after a collection.
     most_live: usize,
@@ -155,6 +157,8 @@ impl<'a> Diagrams<'a> {
             pace,
             threads,
             most_nodes,
+            // Workers are there for their memory, so they spend more time to save it.
+            slack: if owners > 1 { 140 } else { 300 },
             few_nodes: entries as usize / if is_trial { 1 } else { 4 },
             is_trial,
             most_live: most_nodes / 10 * if is_trial { 2 } else { 9 },
@@ -275,8 +279,10 @@ impl<'a> Diagrams<'a> {
             }
             let (live, grown) = (manager.num_inner_nodes(), self.collect_at.load(Relaxed) / 2 * 3);
             let least = grown.min(self.few_nodes);
-            self.collect_at
-                .store((3 * live).max(least).min(live.midpoint(self.most_nodes)), Relaxed);
+            self.collect_at.store(
+                (live * self.slack / 100).max(least).min(live.midpoint(self.most_nodes)),
+                Relaxed,
+            );
             self.is_due.store(false, Relaxed);
             if live > self.most_live { Err(Cause::Memory) } else { Ok(()) }
         })

@@ -9,7 +9,7 @@ const EVEN: f64 = 0.7;
 /// A cut that leaves more of the largest share is not made.
 const WORTHWHILE: f64 = 0.9;
 /// The largest share is cut again once it is so many times the least.
-const DRIFT: f64 = 1.5;
+const DRIFT: f64 = 1.3;
 
 impl Space<'_> {
     fn window_of(&self, rank: usize) -> Bdd {
