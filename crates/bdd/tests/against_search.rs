@@ -1,11 +1,10 @@
 //! BDDs against exhaustive search on random circuits: alone, and sliced across workers at a tiny threshold.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use everyrun_bdd::{Answer, Job, Means, Question, Report};
 use everyrun_circuit::{Circuit, Lit, words};
-use everyrun_circuit_gen::{Graph, Sample, seeds};
+use everyrun_circuit_gen::{Graph, Sample, Summary, seeds};
 use everyrun_cluster::{Cluster, Key, Listener};
 use everyrun_core::{Budget, Cause, Journal, Peers};
 
@@ -151,31 +150,6 @@ fn running_out_of_nodes_is_an_answer() {
         ..Job::default()
     };
     assert_eq!(run(&job, 1 << 21, 2, None, None).answers, [Err(Cause::Memory), Err(Cause::Memory)]);
-}
-
-#[derive(Default)]
-struct Summary(Mutex<Option<Vec<u8>>>);
-
-impl Journal for Summary {
-    fn resume(&self) -> Option<Vec<u8>> {
-        self.0.lock().unwrap().clone()
-    }
-
-    fn commit(&self, summary: Vec<u8>) {
-        *self.0.lock().unwrap() = Some(summary);
-    }
-
-    fn is_due(&self) -> bool {
-        false
-    }
-
-    fn read(&self) -> Option<Vec<u8>> {
-        None
-    }
-
-    fn start_afresh(&self) {}
-
-    fn append(&self, _: Vec<u8>) {}
 }
 
 #[test]

@@ -2,11 +2,13 @@
 
 mod branching;
 mod graph;
+mod journal;
 
 use everyrun_circuit::{Circuit, Lit};
 use everyrun_logic::{Dialect, Formula, Kind};
 use fastrand::Rng;
 pub use graph::Graph;
+pub use journal::Summary;
 
 /// The seeds of a test: so many, or as many as the variable `EVERYRUN_CASES` says.
 pub fn seeds(usual: u64) -> std::ops::Range<u64> {

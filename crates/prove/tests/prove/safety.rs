@@ -1,10 +1,9 @@
 //! Bad states, certificates and checkpoints.
 
-use std::sync::Mutex;
 use std::time::Duration;
 
 use everyrun_circuit::Lit;
-use everyrun_circuit_gen::{Graph, Sample, seeds};
+use everyrun_circuit_gen::{Graph, Sample, Summary, seeds};
 use everyrun_core::{Cause, Journal};
 use everyrun_prove::{Answer, Engine, Prover, Runs};
 
@@ -115,31 +114,6 @@ fn constraints_that_end_every_run_are_noticed() {
         );
     }
     assert!(ended > 0);
-}
-
-#[derive(Default)]
-struct Summary(Mutex<Option<Vec<u8>>>);
-
-impl Journal for Summary {
-    fn resume(&self) -> Option<Vec<u8>> {
-        self.0.lock().unwrap().clone()
-    }
-
-    fn commit(&self, summary: Vec<u8>) {
-        *self.0.lock().unwrap() = Some(summary);
-    }
-
-    fn is_due(&self) -> bool {
-        true
-    }
-
-    fn read(&self) -> Option<Vec<u8>> {
-        None
-    }
-
-    fn start_afresh(&self) {}
-
-    fn append(&self, _: Vec<u8>) {}
 }
 
 #[test]
