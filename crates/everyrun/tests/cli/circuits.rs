@@ -16,6 +16,19 @@ fn folder(more: &str) -> Folder {
     folder
 }
 
+/// With that fixture as `saved`.
+fn with_checkpoint(fixture: &str) -> Folder {
+    let folder = folder("");
+    std::fs::create_dir(folder.path("saved")).unwrap();
+    for entry in
+        std::fs::read_dir(format!("{}/tests/{fixture}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    {
+        let entry = entry.unwrap();
+        std::fs::copy(entry.path(), folder.path("saved").join(entry.file_name())).unwrap();
+    }
+    folder
+}
+
 fn frames(document: &Value, property: usize) -> usize {
     document["properties"][property]["witness"]["steps"].as_array().unwrap().len()
 }
@@ -135,15 +148,7 @@ fn what_does_not_fit_a_circuit_is_refused() {
 
 #[test]
 fn a_checkpoint_of_format_1_is_resumed() {
-    let folder = folder("");
-    std::fs::create_dir(folder.path("saved")).unwrap();
-    for entry in
-        std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/circuit-checkpoint-1"))
-            .unwrap()
-    {
-        let entry = entry.unwrap();
-        std::fs::copy(entry.path(), folder.path("saved").join(entry.file_name())).unwrap();
-    }
+    let folder = with_checkpoint("circuit-checkpoint-1");
     // It has seen frames 0 to 20, so even this bound knows of them.
     let document = folder.json("check c.btor2 --checkpoint saved --engine bmc --bound 1", 1);
     assert_eq!(
@@ -195,4 +200,12 @@ fn a_count_goes_on_from_its_checkpoint_on_other_workers() {
     );
     assert_eq!(folder.json(&format!("{line} --bound 1"), 3)["stats"]["frames"], 21);
     assert_eq!(folder.json(&format!("{line} --local-workers 2"), 0)["stats"]["states"], 41);
+}
+
+#[test]
+fn a_count_of_format_1_is_resumed() {
+    let folder = with_checkpoint("bdd-checkpoint-1");
+    let line = "check c.btor2 --count --engine bdd --only fifty --checkpoint saved";
+    assert_eq!(folder.json(&format!("{line} --bound 1"), 3)["stats"]["frames"], 21);
+    assert_eq!(folder.json(line, 0)["stats"]["states"], 41);
 }

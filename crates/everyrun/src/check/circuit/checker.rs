@@ -233,6 +233,9 @@ impl Checker<'_> {
         if self.fair_runs == Some(Runs::Exist) || self.findings.iter().flatten().any(has_lasso) {
             return;
         }
+        // A model's own fairness is easily made impossible, so that question is not given up.
+        let insists = self.subject.is_reactive() && !circuit.fairness.is_empty();
+        let patience = if insists { Duration::from_secs(u32::MAX.into()) } else { self.patience() };
         for needs_fair in [false, true] {
             let is_fair = |it: usize| self.tasks[it].bad().is_none() || self.subject.is_reactive();
             let concerned: Vec<_> = (0..self.tasks.len())
@@ -246,7 +249,7 @@ impl Checker<'_> {
             let runs = self
                 .fair_runs
                 .filter(|_| needs_fair)
-                .map_or_else(|| prover.runs(circuit, needs_fair, self.patience()), Ok);
+                .map_or_else(|| prover.runs(circuit, needs_fair, patience), Ok);
             let finding = match runs {
                 Ok(Runs::Exist) => continue,
                 Ok(Runs::PerhapsUnfair) => {
