@@ -209,3 +209,14 @@ fn a_count_of_format_1_is_resumed() {
     assert_eq!(folder.json(&format!("{line} --bound 1"), 3)["stats"]["frames"], 21);
     assert_eq!(folder.json(line, 0)["stats"]["states"], 41);
 }
+
+#[test]
+fn nothing_holds_of_a_model_whose_only_run_ends_far_away() {
+    let folder = Folder::new();
+    folder.write(
+        "end.smv",
+        "MODULE main VAR x : unsigned word[32]; ASSIGN init(x) := 0ud32_0; next(x) := x + 0ud32_1;
+        TRANS x != 0ud32_4000000000 INVARSPEC TRUE",
+    );
+    folder.json("check end.smv --timeout 6", 3);
+}

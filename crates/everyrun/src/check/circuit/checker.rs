@@ -233,8 +233,8 @@ impl Checker<'_> {
         if self.fair_runs == Some(Runs::Exist) || self.findings.iter().flatten().any(has_lasso) {
             return;
         }
-        // A model's own fairness is easily made impossible, so that question is not given up.
-        let insists = self.subject.is_reactive() && !circuit.fairness.is_empty();
+        // A reactive model with no fair run never holds, so that question is not given up.
+        let insists = self.subject.is_reactive();
         let patience = if insists { Duration::from_secs(u32::MAX.into()) } else { self.patience() };
         for needs_fair in [false, true] {
             let is_fair = |it: usize| self.tasks[it].bad().is_none() || self.subject.is_reactive();
